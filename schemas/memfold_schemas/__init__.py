@@ -1,0 +1,1 @@
+"""What crosses a wire: events, notes, versions, runs and errors."""

@@ -1,0 +1,137 @@
+"""Events: what apps report."""
+
+import json
+import math
+import re
+import secrets
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from memfold_schemas import limits
+
+STREAM = "memfold:events"
+DEFAULT_TENANT = "default"
+
+# Postgres stores neither NUL nor half of a surrogate pair.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SHORT_NUMBER = re.compile(r"[+-]?\d{1,8}(\.\d*)?")
+
+
+def storable(value: Any) -> Any:
+    """Text with each character that a database refuses replaced by U+FFFD."""
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def _name(value: Any) -> Any:
+    # Repairing a name could make two users one, so it is refused instead.
+    if isinstance(value, str) and _UNSTORABLE.search(value):
+        raise ValueError("must not hold NUL or half of a surrogate pair")
+    return str(value) if type(value) is int else value
+
+
+def _text(text: str) -> str:
+    if not text or text.isspace():
+        raise ValueError("must not be blank")
+    if len(text.encode()) > limits.TEXT_BYTES:
+        raise ValueError(f"is over the limit of {limits.TEXT_BYTES:,} bytes")
+    return text
+
+
+def _not_a_short_number(value: Any) -> Any:
+    if isinstance(value, str | int | float) and _SHORT_NUMBER.fullmatch(str(value)):
+        raise ValueError("is a number too small for Unix time; write it like 2025-03-02T09:30:00Z")
+    return value
+
+
+def _time(time: datetime) -> datetime:
+    if not 1000 <= time.year <= 9000:
+        raise ValueError("must be between the years 1000 and 9000")
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _json(value: Any, depth: int) -> Any:
+    if depth > limits.METADATA_DEPTH:
+        raise ValueError(f"is nested past the limit of {limits.METADATA_DEPTH} levels")
+    if isinstance(value, dict):
+        return {storable(str(key)): _json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if value is None or isinstance(value, str | int | float):
+        return storable(value)
+    raise ValueError(f"holds a {type(value).__name__}, which JSON cannot carry")
+
+
+def _metadata(value: Any) -> Any:
+    cleaned = _json(value, 0)
+    if cleaned and len(json.dumps(cleaned, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
+        raise ValueError(f"is over the limit of {limits.METADATA_BYTES:,} bytes")
+    return cleaned
+
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS), BeforeValidator(_name)]
+Label = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), BeforeValidator(storable)]
+Text = Annotated[str, BeforeValidator(storable), AfterValidator(_text)]
+Time = Annotated[datetime, BeforeValidator(_not_a_short_number), AfterValidator(_time)]
+Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata)]
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+class PostedEvent(BaseModel):
+    """An event sent over HTTP, where the path gives the user."""
+
+    # A misspelt field, such as `timestamp`, would otherwise date the event today without a word.
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    user: Name | None = None
+    text: Text
+    id: Name = Field(default_factory=new_id)
+    time: Time = Field(default_factory=lambda: datetime.now(UTC))
+    role: Label | None = None
+    speaker: Label | None = None
+    conversation: Name | None = None
+    importance: float | None = Field(default=None, ge=0, le=1)
+    pinned: bool = False
+    metadata: Metadata = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, fields: Any) -> Any:
+        return {name: value for name, value in fields.items() if value is not None} if type(fields) is dict else fields
+
+
+class Event(PostedEvent):
+    """Something that an app reported. It never changes, and only erasure removes it."""
+
+    user: Name
+
+
+class EventBatch(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    events: list[PostedEvent] = Field(max_length=limits.BATCH_EVENTS)
+    restore: bool = Field(default=False, description="Accept events that were erased before.")
+
+
+class Receipt(BaseModel):
+    """What became of a batch. Each event is counted in exactly one field."""
+
+    accepted: int = 0
+    duplicates: int = 0
+    conflicts: list[str] = Field(default_factory=list, description="Ids that are already stored with other text.")
+    erased: int = Field(default=0, description="Events refused because they were erased before.")
+
+
+class EventPage(BaseModel):
+    events: list[Event]
+    next: str | None
+
+
+class Pin(BaseModel):
+    pinned: bool

@@ -1,0 +1,61 @@
+"""What an operator asks: who is stored, what is waiting, and what has failed."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from memfold_schemas.versions import Run
+
+
+class User(BaseModel):
+    user: str
+    events: int
+    source_tokens: int
+    version: int | None
+    version_tokens: int
+    new_events: int = Field(description="Events since the current version.")
+    target_tokens: int
+    last_event: datetime | None
+
+
+class UserPage(BaseModel):
+    users: list[User]
+    next: str | None
+
+
+class Component(BaseModel):
+    name: str
+    state: Literal["ok", "off", "failing"]
+    detail: str
+
+
+class Backlog(BaseModel):
+    due_users: int = Field(description="Users whose run is due or under way.")
+    oldest_due_seconds: float
+    unindexed_users: int
+    oldest_unindexed_seconds: float
+    stream_entries: int | None = Field(description="Entries not yet in SQL; null without a reachable Redis.")
+    dead_letters: int
+    events_set_aside: int = Field(description="Events that crash every run. They are stored, and recall finds them.")
+
+
+class Status(BaseModel):
+    components: list[Component]
+    backlog: Backlog
+    failures: list[Run] = Field(description="The latest runs that had an error.")
+
+
+class DeadLetter(BaseModel):
+    """A stream entry that could not become an event."""
+
+    id: str
+    user: str | None
+    reason: str
+    payload: str
+    created: datetime
+
+
+class DeadLetterPage(BaseModel):
+    dead_letters: list[DeadLetter]
+    next: str | None

@@ -1,0 +1,97 @@
+"""Versions of a user's memory, and the runs that make them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from memfold_schemas import limits
+from memfold_schemas.notes import Note
+
+Trigger = Literal["tokens", "churn", "idle", "schedule", "request", "erasure", "upgrade"]
+State = Literal["queued", "running", "done", "failed"]
+VersionNumber = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+class Version(BaseModel):
+    """One user's whole compressed memory at one moment."""
+
+    version: int
+    parent: int | None = Field(description="The version that it follows, or for a rollback the one that it copies.")
+    created: datetime
+    trigger: Trigger | Literal["rollback"]
+    budget: int
+    tokens: int
+    source_tokens: int = Field(description="Tokens of the events that it stands for, with their dates and speakers.")
+    events: int
+    note_count: int
+
+
+class Versions(BaseModel):
+    versions: list[Version]
+
+
+class Topic(BaseModel):
+    id: int
+    label: str
+    note_count: int
+
+
+class VersionDetail(Version):
+    notes: list[Note]
+    topics: list[Topic]
+
+
+class Diff(BaseModel):
+    before: int | None
+    after: int
+    added: list[Note]
+    removed: list[Note]
+    unchanged: int
+
+
+class RollbackRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: VersionNumber
+
+
+class CompressRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    budget: int | None = Field(default=None, ge=1, le=limits.BUDGET_TOKENS, description="Becomes the user's target.")
+    wait: bool = Field(default=False, description="Reply once the run is done or has failed.")
+
+
+class Cost(BaseModel):
+    """What a run spent."""
+
+    seconds: float = 0
+    llm_calls: int = 0
+    llm_input_tokens: int = 0
+    llm_output_tokens: int = 0
+    notes_accepted: int = 0
+    notes_refused: dict[str, int] = Field(default_factory=dict, description="LLM notes refused, by reason.")
+    replies_refused: dict[str, int] = Field(default_factory=dict, description="Whole LLM replies refused, by reason.")
+
+
+class Run(BaseModel):
+    """The work of making one version."""
+
+    id: str
+    user: str
+    trigger: Trigger
+    state: State
+    attempts: int
+    created: datetime
+    finished: datetime | None
+    events_done: int
+    events_total: int
+    version: int | None
+    cost: Cost
+    error: str | None
+    llm_error: str | None = Field(description="Why extracts took the LLM's place, if it could not be used.")
+
+
+class Runs(BaseModel):
+    runs: list[Run]
