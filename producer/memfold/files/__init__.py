@@ -1,0 +1,1 @@
+"""Events from the files that people have, and back into files."""

@@ -1,0 +1,20 @@
+"""The log of a talk between agents: `{turn_id, agent, message}`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from memfold.files.formats.messages import message, origin, text_of
+from memfold.files.turns import Item
+
+NAME = "agent turns"
+
+
+def matches(record: dict[str, Any]) -> bool:
+    return "message" in record and ("agent" in record or "turn_id" in record)
+
+
+def read(record: dict[str, Any]) -> Iterator[Item]:
+    # Every log counts from 1, so the turn's number cannot be the event's id.
+    metadata = {"turn_id": record["turn_id"]} if "turn_id" in record else None
+    text = text_of(record["message"])
+    yield message(record.get("role"), text, speaker=record.get("agent"), metadata=metadata, **origin(record))

@@ -1,0 +1,24 @@
+"""OpenAI's chat messages: `{role, content, name}`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from memfold.files.formats.messages import joined, message, origin, text_of, tool_calls
+from memfold.files.turns import Item, first_of
+from memfold_schemas.errors import InvalidInput
+
+NAME = "OpenAI chat"
+
+# Were one of these taken for a message without content, its text would be skipped.
+_MISPLACED = {"message", "body", "value", "parts", "Content"}
+
+
+def matches(record: dict[str, Any]) -> bool:
+    return "role" in record or "content" in record
+
+
+def read(record: dict[str, Any]) -> Iterator[Item]:
+    if "content" not in record and (misplaced := _MISPLACED & record.keys()):
+        raise InvalidInput(f"content: is missing; rename {min(misplaced)!r} to 'content'")
+    text = joined(text_of(first_of(record, "content", "text", "refusal")), tool_calls(record))
+    yield message(record.get("role"), text, speaker=first_of(record, "name", "speaker"), **origin(record))

@@ -1,0 +1,29 @@
+"""What a reading found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Totals:
+    """Filled in by `read_events`, and complete once it has yielded its first event."""
+
+    events: int = 0
+    formats: set[str] = field(default_factory=set)
+    users: set[str] = field(default_factory=set)
+    """The users that the file itself names."""
+    unnamed: int = 0
+    """Events whose user neither the file nor the caller gave."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """What was left out, by reason."""
+    extra_columns: set[str] = field(default_factory=set)
+    """Columns that are no field of an event, and were kept as metadata."""
+
+    def __str__(self) -> str:
+        formats = f" ({', '.join(sorted(self.formats))})" if self.formats else ""
+        parts = [f"Read {self.events:,} event{'' if self.events == 1 else 's'}{formats}."]
+        if self.skipped:
+            parts.append(f"Skipped: {', '.join(f'{why} ({count:,})' for why, count in self.skipped.most_common())}.")
+        if self.extra_columns:
+            parts.append(f"Columns kept as metadata: {', '.join(sorted(self.extra_columns))}.")
+        return " ".join(parts)

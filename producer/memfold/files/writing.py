@@ -1,0 +1,29 @@
+"""Writes events in forms that `read_events` reads back whole."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import IO
+
+from memfold.files.cells import escape
+from memfold_schemas.events import Event
+
+
+def write_json_lines(events: Iterable[Event], out: IO[str]) -> None:
+    for event in events:
+        out.write(event.model_dump_json(exclude_none=True) + "\n")
+
+
+def write_csv(events: Iterable[Event], out: IO[str]) -> None:
+    # Excel needs the mark to read UTF-8.
+    out.write("\ufeff")
+    writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    writer.writerow(Event.model_fields)
+    for event in events:
+        writer.writerow(_cell(value) for value in event.model_dump(mode="json").values())
+
+
+def _cell(value: object) -> str:
+    if value is None or value == {}:
+        return ""
+    return escape(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

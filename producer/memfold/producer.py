@@ -1,0 +1,87 @@
+"""Sends events to the Redis stream that memfold's workers read."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import redis
+from redis.backoff import ExponentialWithJitterBackoff
+from redis.retry import Retry
+
+from memfold.settings import load_settings, without_secrets
+from memfold.validation import EventLike, many_events, one_event, valid_name
+from memfold_schemas.errors import MemfoldError, Misconfigured, Unavailable
+from memfold_schemas.events import DEFAULT_TENANT, STREAM
+
+CHUNK_EVENTS = 1000
+CHUNK_BYTES = 4 * 1024 * 1024
+
+
+class Producer:
+    """A connection to Redis that threads may share.
+
+    An event gets its id and time before it leaves, so sending the same `Event` again never stores it twice.
+    """
+
+    def __init__(self, redis_url: str | None = None, tenant: str = DEFAULT_TENANT) -> None:
+        url = redis_url or load_settings().redis_url
+        if not url:
+            raise Misconfigured("MEMFOLD_REDIS_URL is not set; set it, or send over HTTP with memfold.Client")
+        self._server = without_secrets(url)
+        self._tenant = None if tenant == DEFAULT_TENANT else valid_name("tenant", tenant)
+        retry = Retry(ExponentialWithJitterBackoff(base=0.05, cap=0.5), retries=2)
+        try:
+            self._redis = redis.Redis.from_url(url, retry=retry, socket_connect_timeout=3, socket_timeout=10)
+        except ValueError:
+            raise Misconfigured("MEMFOLD_REDIS_URL must look like redis://:password@host:6379/0") from None
+
+    def send(self, user: str | EventLike, text: str | None = None, **fields: Any) -> str:
+        """Send `(user, text, **fields)`, or one whole event, and return its id."""
+        return self.send_many([one_event(user, text, fields)])[0]
+
+    def send_many(self, events: Iterable[EventLike]) -> list[str]:
+        """Send events in order and return their ids."""
+        ids: list[str] = []
+        chunk: list[str] = []
+        size = 0
+        for event in many_events(events):
+            ids.append(event.id)
+            chunk.append(event.model_dump_json(exclude_none=True))
+            size += len(chunk[-1])
+            if len(chunk) == CHUNK_EVENTS or size >= CHUNK_BYTES:
+                self._append(chunk)
+                chunk, size = [], 0
+        self._append(chunk)
+        return ids
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _append(self, payloads: list[str]) -> None:
+        pipeline = self._redis.pipeline(transaction=False)
+        for payload in payloads:
+            # No MAXLEN: it would drop entries that no worker has read.
+            pipeline.xadd(STREAM, {"event": payload, "tenant": self._tenant} if self._tenant else {"event": payload})
+        try:
+            # Left to raise a refusal itself, redis-py quotes the command, and with it the user's text.
+            replies = pipeline.execute(raise_on_error=False)
+        except redis.RedisError as error:
+            raise self._explain(error) from None
+        for reply in replies:
+            if isinstance(reply, redis.RedisError):
+                raise self._explain(reply)
+
+    def _explain(self, error: redis.RedisError) -> MemfoldError:
+        server = f"Redis at {self._server}"
+        if isinstance(error, redis.OutOfMemoryError):
+            return Unavailable(f"{server} is full; start `memfold worker` to drain it or raise maxmemory, then resend")
+        if isinstance(error, redis.AuthenticationError):
+            return Misconfigured(f"{server} refused the sign-in; check the user and password in MEMFOLD_REDIS_URL")
+        if isinstance(error, redis.ConnectionError | redis.TimeoutError):
+            return Unavailable(f"cannot reach {server}; start it or correct MEMFOLD_REDIS_URL, then resend")
+        return Unavailable(f"{server} refused the events ({error}); check that MEMFOLD_REDIS_URL names a primary")

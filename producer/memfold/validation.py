@@ -1,0 +1,50 @@
+"""Callers' arguments as models, with memfold's own error in place of pydantic's."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from memfold_schemas.errors import InvalidInput, describe
+from memfold_schemas.events import Event, Name
+
+Model = TypeVar("Model", bound=BaseModel)
+EventLike = Event | Mapping[str, Any]
+
+_NAME = TypeAdapter(Name)
+
+
+def valid(model: type[Model], fields: object) -> Model:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidInput(describe(error.errors())) from None
+
+
+def valid_name(field: str, name: object) -> str:
+    try:
+        return _NAME.validate_python(name)
+    except ValidationError as error:
+        raise InvalidInput(describe({**problem, "loc": [field]} for problem in error.errors())) from None
+
+
+def one_event(first: str | EventLike, text: str | None, fields: Mapping[str, Any]) -> Event:
+    """The event that `send(user, text, **fields)` or `send(event)` means."""
+    if not isinstance(first, Event | Mapping):
+        return valid(Event, {**fields, "user": first, "text": text})
+    if text is not None or fields:
+        raise InvalidInput("give either a whole event, or a user, a text and other fields")
+    return valid(Event, first)
+
+
+def many_events(events: Iterable[EventLike]) -> Iterable[Event]:
+    """A list is checked whole, so that a bad event means nothing was sent. An iterator is checked as it is read."""
+    return list(_each(events)) if isinstance(events, Sequence) else _each(events)
+
+
+def _each(events: Iterable[EventLike]) -> Iterator[Event]:
+    for index, event in enumerate(events):
+        try:
+            yield event if isinstance(event, Event) else valid(Event, event)
+        except InvalidInput as error:
+            raise InvalidInput(f"events[{index}]: {error}") from None
