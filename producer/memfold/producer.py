@@ -27,10 +27,10 @@ class Producer:
         if not url:
             raise Misconfigured("MEMFOLD_REDIS_URL is not set; set it, or send over HTTP with memfold.Client")
         self._server = without_secrets(url)
-        self._tenant = None if tenant == DEFAULT_TENANT else valid_name("tenant", tenant)
-        retry = Retry(ExponentialWithJitterBackoff(base=0.05, cap=0.5), retries=2)
+        self._command = _xadd(valid_name("tenant", tenant))
+        self._retry = Retry(ExponentialWithJitterBackoff(base=0.05, cap=0.5), retries=2)
         try:
-            self._redis = redis.Redis.from_url(url, retry=retry, socket_connect_timeout=3, socket_timeout=10)
+            self._pool = redis.ConnectionPool.from_url(url, socket_connect_timeout=3, socket_timeout=10)
         except ValueError:
             raise Misconfigured("MEMFOLD_REDIS_URL must look like redis://:password@host:6379/0") from None
 
@@ -41,20 +41,21 @@ class Producer:
     def send_many(self, events: Iterable[EventLike]) -> list[str]:
         """Send events in order and return their ids."""
         ids: list[str] = []
-        chunk: list[str] = []
+        chunk: list[bytes] = []
         size = 0
         for event in many_events(events):
             ids.append(event.id)
-            chunk.append(event.model_dump_json(exclude_none=True))
+            chunk.append(event.model_dump_json(exclude_none=True).encode())
             size += len(chunk[-1])
             if len(chunk) == CHUNK_EVENTS or size >= CHUNK_BYTES:
                 self._append(chunk)
                 chunk, size = [], 0
-        self._append(chunk)
+        if chunk:
+            self._append(chunk)
         return ids
 
     def close(self) -> None:
-        self._redis.close()
+        self._pool.disconnect()
 
     def __enter__(self) -> Self:
         return self
@@ -62,19 +63,26 @@ class Producer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _append(self, payloads: list[str]) -> None:
-        pipeline = self._redis.pipeline(transaction=False)
-        for payload in payloads:
-            # No MAXLEN: it would drop entries that no worker has read.
-            pipeline.xadd(STREAM, {"event": payload, "tenant": self._tenant} if self._tenant else {"event": payload})
+    def _append(self, payloads: list[bytes]) -> None:
+        # redis-py's pipeline costs as much as checking the events does, and its errors quote the users' text.
+        request = b"".join(b"%b$%d\r\n%b\r\n" % (self._command, len(payload), payload) for payload in payloads)
         try:
-            # Left to raise a refusal itself, redis-py quotes the command, and with it the user's text.
-            replies = pipeline.execute(raise_on_error=False)
+            self._retry.call_with_retry(lambda: self._exchange(request, len(payloads)), lambda _: None)
         except redis.RedisError as error:
             raise self._explain(error) from None
-        for reply in replies:
-            if isinstance(reply, redis.RedisError):
-                raise self._explain(reply)
+
+    def _exchange(self, request: bytes, replies: int) -> None:
+        connection = self._pool.get_connection()
+        try:
+            connection.send_packed_command([request])  # type: ignore[no-untyped-call]
+            for _ in range(replies):
+                connection.read_response()
+        except BaseException:
+            # The next caller would take the unread replies for its own.
+            connection.disconnect()  # type: ignore[no-untyped-call]
+            raise
+        finally:
+            self._pool.release(connection)
 
     def _explain(self, error: redis.RedisError) -> MemfoldError:
         server = f"Redis at {self._server}"
@@ -85,3 +93,9 @@ class Producer:
         if isinstance(error, redis.ConnectionError | redis.TimeoutError):
             return Unavailable(f"cannot reach {server}; start it or correct MEMFOLD_REDIS_URL, then resend")
         return Unavailable(f"{server} refused the events ({error}); check that MEMFOLD_REDIS_URL names a primary")
+
+
+def _xadd(tenant: str) -> bytes:
+    """XADD in Redis's wire format, lacking its last argument. No MAXLEN: that drops entries that no worker has read."""
+    words = ["XADD", STREAM, "*", *([] if tenant == DEFAULT_TENANT else ["tenant", tenant]), "event"]
+    return b"*%d\r\n" % (len(words) + 1) + b"".join(b"$%d\r\n%b\r\n" % (len(w), w) for w in map(str.encode, words))

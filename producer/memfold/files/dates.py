@@ -12,6 +12,7 @@ _UNIX = re.compile(r"(\d{9,10}|\d{13})(\.\d+)?")
 _NUMBER = re.compile(r"[+-]?[\d,]*\.?\d+(e[+-]?\d+)?", re.IGNORECASE)
 _COMPACT = re.compile(r"(19|20)\d\d(0\d|1[0-2])\d\d")
 _YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}[-/. ]+\d\d?[-/. ]+\d\d?(?![\d:])")
+_DAY_AND_MONTH = re.compile(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.]\d")
 _SHORT_YEAR = re.compile(r"(?<!\d)\d\d?[-/.]\d\d?[-/.]\d\d(?!\d)")
 # dateutil reads GMT+1 as POSIX does, an hour behind, which is the opposite of what people mean.
 _ZONE_BEFORE_OFFSET = re.compile(r"(GMT|UTC) ?(?=[+-]\d)")
@@ -35,10 +36,18 @@ def read_time(value: object, day_first: bool | None) -> object:
     if _YEAR_FIRST.search(text):
         return _parse(text, day_first=False)
     if day_first is not None:
-        return _parse(text, day_first)
+        return _parse_in_order(text, day_first)
     time = _parse(text, day_first=False)
     if time != _parse(text, day_first=True) or _SHORT_YEAR.search(text):
         raise InvalidInput(f"time: {text!r} could be more than one date; give --day-first or --month-first")
+    return time
+
+
+def _parse_in_order(text: str, day_first: bool) -> datetime:
+    time, numbers = _parse(text, day_first), _DAY_AND_MONTH.search(text)
+    # dateutil swaps day and month when the order asked for is impossible, which would hide a wrong option.
+    if numbers and int(numbers[1 if day_first else 2]) != time.day:
+        raise InvalidInput(f"time: {text!r} does not have the {'day' if day_first else 'month'} first")
     return time
 
 

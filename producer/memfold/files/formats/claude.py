@@ -24,8 +24,9 @@ def read(record: dict[str, Any]) -> Iterator[Item]:
 def _text(said: dict[str, Any]) -> str:
     parts = [as_object(part, "content") for part in as_list(said.get("content"), "content")]
     # Where there are parts, `text` repeats them with the model's reasoning mixed in.
-    words = text_of([part for part in parts if part.get("type") == "text"])
-    if not words and all(part.get("type") == "text" for part in parts):
+    spoken = [part for part in parts if part.get("type") not in ("thinking", "tool_use", "tool_result")]
+    words = text_of(spoken)
+    if not words and spoken == parts:
         words = text_of(said.get("text"))
     attachments = [as_object(item, "attachments") for item in as_list(said.get("attachments"), "attachments")]
     return joined(words, *(text_of(attachment.get("extracted_content")) for attachment in attachments))

@@ -10,9 +10,10 @@ NAME = "LangChain"
 
 
 def matches(record: dict[str, Any]) -> bool:
-    if "type" in record and "role" not in record:
-        return "content" in record or (isinstance(record.get("data"), dict) and "content" in record["data"])
-    return "lc" in record and "kwargs" in record
+    if "lc" in record:
+        return "kwargs" in record
+    has_content = "content" in record or (isinstance(record.get("data"), dict) and "content" in record["data"])
+    return has_content and "type" in record and "role" not in record
 
 
 def read(record: dict[str, Any]) -> Iterator[Item]:

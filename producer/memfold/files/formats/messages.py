@@ -34,7 +34,8 @@ def origin(record: dict[str, Any]) -> dict[str, Any]:
 
 def message(role: object, text: str, **fields: Any) -> Turn:
     if isinstance(role, str):
-        role = _ROLES.get(role.lower(), role.lower())
+        role = role.strip().lower()
+        role = _ROLES.get(role, role)
     return Turn({"role": role, "text": text, **fields}, in_chat=True)
 
 
