@@ -1,0 +1,42 @@
+"""The `memfold` command."""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from memfold_schemas.errors import MemfoldError
+from memfold_server.cli import compress, files, local, memory, operations
+from memfold_server.cli.terminal import report
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"memfold {version('memfold')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")] = False,
+) -> None:
+    """Keeps each user's LLM memory small enough for a prompt."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for commands in (compress, local, files, memory, operations):
+        commands.register(app)
+    return app
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output is a file that memfold may read back, whatever the locale or the platform.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    try:
+        build_app()(prog_name="memfold")
+    except MemfoldError as error:
+        report(f"memfold: {error}")
+        sys.exit(1)
