@@ -1,0 +1,1 @@
+"""Alembic's scripts, for Postgres and SQLite. `Database.migrate` runs them."""

@@ -31,7 +31,7 @@ class Component(BaseModel):
 
 
 class Backlog(BaseModel):
-    due_users: int = Field(description="Users whose run is due or under way.")
+    due_users: int = Field(description="Users waiting for a worker.")
     oldest_due_seconds: float
     unindexed_users: int
     oldest_unindexed_seconds: float

@@ -1,0 +1,80 @@
+"""Background threads: each repeats one step, and outlasts any failure of it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from memfold_engine import compress, indexing
+from memfold_engine.logs import log
+from memfold_engine.search import query_log
+from memfold_engine.storage import users
+from memfold_engine.wiring import Engine
+
+_POLL_SECONDS = 0.25
+_INDEX_CHECK_SECONDS = 10
+_GRACE_SECONDS = 10
+
+
+class Background:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def repeat(self, name: str, step: Callable[[], object], pause: float, wake: threading.Event | None = None) -> None:
+        """Call `step` again at once while it returns true; otherwise after `pause`, or sooner if woken."""
+        thread = threading.Thread(
+            target=self._loop, args=(name, step, pause, wake), name=f"memfold-{name}", daemon=True
+        )
+        self._threads.append(thread)
+        thread.start()
+
+    def start_runs(self, threads: int = 2) -> None:
+        """Two, so that one user's long turn does not hold up the rest."""
+        for _ in range(threads):
+            self.repeat("runs", self._run_next, _POLL_SECONDS, self.engine.runs_waiting)
+
+    def start_index(self) -> None:
+        checked = -float("inf")
+
+        def step() -> bool:
+            nonlocal checked
+            if time.monotonic() - checked > _INDEX_CHECK_SECONDS:
+                indexing.prepare(self.engine)
+                checked = time.monotonic()
+            return indexing.sync_next(self.engine)
+
+        self.repeat("index", step, _POLL_SECONDS, self.engine.index_waiting)
+
+    def start_query_log(self) -> None:
+        self.repeat("queries", partial(query_log(self.engine).flush, self.engine), 1)
+
+    def stop(self) -> None:
+        """Let steps finish. A run that needs longer is handed back, for another process to take up at once."""
+        self.stopping.set()
+        self.engine.wake()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        compress.hand_back_leases()
+
+    def _run_next(self) -> bool:
+        with self.engine.database.read() as connection:
+            due = users.due(connection, limit=4)
+        return any(compress.take_turn(self.engine, user_id) for user_id in due)
+
+    def _loop(self, name: str, step: Callable[[], object], pause: float, wake: threading.Event | None) -> None:
+        failures = 0
+        while not self.stopping.is_set():
+            try:
+                busy, failures = step(), 0
+            except Exception as error:  # noqa: BLE001
+                # The step ends here, and is tried again.
+                failures += 1
+                log(f"{name}_failed", logging.ERROR, error, failures=failures)
+                self.stopping.wait(min(5, 0.25 * 2 ** min(failures, 5)))
+                continue
+            if not busy and (wake or self.stopping).wait(pause) and wake:
+                wake.clear()

@@ -1,0 +1,191 @@
+"""A run: from a user's new events to their next version.
+
+A run works in turns of bounded size. Between turns it goes to the back of the queue, so that one user's bulk import
+delays others by one turn at most. The embedded threads and the Celery task both call `take_turn`.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import sqlalchemy as sa
+
+from memfold_engine import embedding, leases, metrics, summarise, suspects
+from memfold_engine.compression.folding import Folded, Material, fold
+from memfold_engine.compression.topics import arrange
+from memfold_engine.compression.triggers import has_churned
+from memfold_engine.leases import Lease, LeaseLost
+from memfold_engine.logs import explain, log
+from memfold_engine.renewal import renewing
+from memfold_engine.storage import events, notes, outbox, passages, queries, runs, users, versions
+from memfold_engine.storage.columns import now
+from memfold_engine.storage.passages import Pool
+from memfold_engine.storage.users import Owner, User
+from memfold_engine.storage.versions import StoredVersion
+from memfold_engine.values import Passage, seq_of
+from memfold_engine.wiring import Engine
+from memfold_schemas.versions import Run, Version
+
+_TURN_EVENTS = 2000
+_TURN_TOKENS = 120_000
+_active: dict[int, Lease] = {}
+
+
+def request_run(engine: Engine, owner: Owner, budget: int | None) -> tuple[int, Run]:
+    """Queue a run, and return the user's id with it."""
+    with engine.database.write() as connection:
+        user = users.lock_or_create(connection, [owner])[owner]
+        if budget is not None:
+            user.target_tokens = budget
+            user.revision += 1
+        user.held = False
+        run = runs.enqueue(connection, user, "request")
+        users.save(connection, engine.thresholds, user)
+    engine.wake()
+    return user.id, run.public(owner.name)
+
+
+def take_turn(engine: Engine, user_id: int) -> bool:
+    """Do the user's next turn, if one is due and nobody else holds their lease. True if it did."""
+    lease = leases.claim(engine, user_id)
+    if lease is None:
+        return False
+    _active[threading.get_ident()] = lease
+    fields: dict[str, Any] = {"run": lease.run.id, "user_id": user_id, "trigger": lease.run.trigger}
+    try:
+        with renewing(lease.renew, engine.lease):
+            _Turn(lease).take()
+        log("run_turn", state=lease.run.state, version=lease.run.version, seconds=lease.run.cost.seconds, **fields)
+    except LeaseLost:
+        log("run_overtaken", logging.WARNING, **fields)
+        metrics.RUNS.labels(lease.run.trigger, "overtaken").inc()
+    except Exception as error:  # noqa: BLE001
+        # The turn ends here, and the run keeps the reason.
+        log("run_failed", logging.ERROR, error, attempts=lease.run.attempts, **fields)
+        with suppress(LeaseLost):
+            lease.run.version = lease.run.finished = None
+            lease.fail(explain(error))
+    finally:
+        del _active[threading.get_ident()]
+    engine.wake()
+    return True
+
+
+def hand_back_leases() -> None:
+    """For a process that is shutting down in mid-turn."""
+    for lease in list(_active.values()):
+        with suppress(LeaseLost):
+            lease.hand_back()
+
+
+class _Turn:
+    def __init__(self, lease: Lease) -> None:
+        self.lease, self.engine, self.user, self.run = lease, lease.engine, lease.user, lease.run
+        self.through, self.budget = self.run.through_seq or 0, self.run.budget or 0
+        self.started = time.monotonic()
+
+    def take(self) -> None:
+        with self.engine.database.read() as connection:
+            self.engine.check_model(connection)
+            pool = passages.load_pool(connection, self.user.id)
+            labels = notes.labels(connection, self.user.id)
+            known = dict(pool.topics)
+            if self.budget > pool.budget and not pool.complete:
+                # The pool was chosen for a smaller budget, so the history is read again from its start.
+                pool = Pool(topics=pool.topics)
+            end = events.slice_end(connection, self.user.id, pool.through_seq, self.through, _TURN_EVENTS, _TURN_TOKENS)
+        suspects.set_aside_culprits(self.lease, pool.through_seq, end)
+        embedding.embed_through(self.engine, self.user.id, max(end, seq_of(max(pool.topics, default=0))))
+        material = self._gather(pool, end)
+        last = end >= self.through
+        recluster = last and (self.run.trigger in ("schedule", "erasure") or self._churned() or not any(known.values()))
+        with metrics.STAGE.labels("cluster").time():
+            topics = arrange(material.passages, known, labels, recluster, self.engine.settings.clustering, self.budget)
+        upgrade = summarise.add_summaries(self.lease, material, topics) if last else None
+        with metrics.STAGE.labels("select").time():
+            folded = fold(material, topics, self.budget, self.engine.tokenizer.count)
+        complete = material.complete and len(folded.pool) == len(material.passages)
+        pool = Pool(end, self.budget, complete, {key: topics.of_passage.get(key) for key in sorted(folded.pool)})
+        with metrics.STAGE.labels("commit").time(), self.lease.write() as (connection, user):
+            passages.save_pool(connection, user.id, pool)
+            notes.set_labels(
+                connection, user.id, {n: text for n, text in topics.labels.items() if labels.get(n) != text}
+            )
+            self.run.done_seq = end
+            self.run.cost.seconds = round(self.run.cost.seconds + time.monotonic() - self.started, 3)
+            if upgrade is None:
+                self.lease.give_way(user)
+                return
+            version = self._commit(connection, user, folded, recluster)
+            upgrade.schedule(self.engine, user)
+            self.lease.finish(connection, user)
+        metrics.RUNS.labels(self.run.trigger, "done").inc()
+        metrics.TOKENS.labels("before").inc(version.source_tokens)
+        metrics.TOKENS.labels("after").inc(version.tokens)
+
+    def _churned(self) -> bool:
+        return has_churned(self.user, self.engine.thresholds)
+
+    def _gather(self, pool: Pool, end: int) -> Material:
+        user_id = self.user.id
+        with self.engine.database.read() as connection:
+            recent = events.latest(connection, user_id, end, self.engine.settings.keep_recent)
+            pinned = [seq for seq in events.pinned(connection, user_id) if seq <= end]
+            keys = {key for span in passages.keys_of_events(connection, user_id, [*recent, *pinned]) for key in span}
+            awaiting = summarise.awaiting(self.engine, connection, user_id, end) if end >= self.through else []
+            found = passages.between(connection, user_id, pool.through_seq, end)
+            found += passages.by_key(connection, user_id, {*keys, *pool.topics, *awaiting} - {p.key for p in found})
+            summaries = summarise.stored(self.engine, connection, user_id, found)
+            cited = {key for summary in summaries for key in summary.passages}
+            found += passages.by_key(connection, user_id, cited - {passage.key for passage in found})
+            return Material(
+                passages=sorted(found, key=lambda passage: passage.order),
+                preceding=_preceding(connection, user_id, found),
+                summaries=summaries,
+                recent=recent,
+                queries=queries.latest(connection, user_id),
+                complete=pool.complete,
+                awaiting=set(awaiting),
+            )
+
+    def _commit(self, connection: sa.Connection, user: User, folded: Folded, reclustered: bool) -> Version:
+        numbers = versions.share_notes(connection, user, folded.entries)
+        current = versions.get(connection, user.id, user.version)
+        user.folded_seq = self.through
+        events.count_new(connection, user)
+        version = Version(
+            version=(user.version or 0) + 1,
+            parent=user.version,
+            created=now(),
+            trigger=self.run.trigger,
+            budget=self.budget,
+            tokens=folded.tokens,
+            source_tokens=user.source_tokens - user.new_tokens,
+            events=user.events - user.new_events,
+            note_count=len(numbers),
+        )
+        state = (set(numbers), self.through, self.budget)
+        if current and state == (set(current.notes), current.through_seq, current.summary.budget):
+            version = current.summary
+            user.revision += 1  # A topic's label may have changed.
+        else:
+            stored = StoredVersion(version, self.through, numbers)
+            versions.make_current(connection, user, stored, self.engine.settings.keep_versions)
+        if reclustered:
+            user.clustered_events, user.clustered_at = version.events, now()
+        if self.run.trigger == "schedule":
+            outbox.add(connection, [user.id], verify=True)
+        self.run.version = version.version
+        return version
+
+
+def _preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:
+    """By seq, the last passage of each event that one of these follows: it may hold the question that they answer."""
+    found = list(found)
+    endings = {passage.seq: passage for passage in found if passage.part == passage.parts - 1}
+    missing = {passage.previous for passage in found if passage.previous} - endings.keys()
+    keys = [span[-1] for span in passages.keys_of_events(connection, user_id, missing)]
+    return endings | {passage.seq: passage for passage in passages.by_key(connection, user_id, keys)}

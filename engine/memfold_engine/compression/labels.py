@@ -1,0 +1,52 @@
+"""Naming a group of texts by the words that set it apart."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from memfold_engine.text.english import PLEASANTRIES, PRAISE
+from memfold_engine.text.language import language_of, zipf
+from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
+
+UNNAMED = "other"
+_WORDS = 3
+_TOO_COMMON = 5.6
+_EMPTY = PRAISE | PLEASANTRIES
+
+
+def label_groups(groups: Sequence[Sequence[str]], speakers: Collection[str] = (), least: int = 2) -> list[str | None]:
+    """A label for each group, or None where no telling word stands in `least` of its texts."""
+    names = [word for speaker in speakers for word in words(speaker)]
+    spellings: dict[str, Counter[str]] = {}
+    counts: list[Counter[str]] = []
+    for texts in groups:
+        language = language_of(" ".join(text[:200] for text in texts[:5]))
+        counts.append(Counter())
+        for text in texts:
+            found = {
+                term: word for term, word in _telling(text, language) if not any(n.startswith(word) for n in names)
+            }
+            counts[-1].update(found.keys())
+            for term, word in found.items():
+                spellings.setdefault(term, Counter())[word] += 1
+    labels: list[str | None] = []
+    for own in counts:
+        scores = {
+            t: math.sqrt(n) * (n / spellings[t].total()) ** 0.5 * math.log(1 + n) for t, n in own.items() if n >= least
+        }
+        best = sorted(scores, key=lambda term: -scores[term])[:_WORDS]
+        labels.append(", ".join(spellings[term].most_common(1)[0][0] for term in best) or None)
+    return labels
+
+
+def _telling(text: str, language: str) -> Iterator[tuple[str, str]]:
+    for word in words(text):
+        if UNSPACED.match(word):
+            yield from ((term, term) for term in terms_of_word(word) if len(term) > 1)
+        elif word.isalpha() and len(word) > 2 and zipf(word, language) < _TOO_COMMON and word not in _EMPTY:
+            yield from ((term, word) for term in terms_of_word(word))
+
+
+def without_words_of(label: str, erased_terms: Collection[str]) -> str:
+    kept = [piece for piece in label.split(", ") if not any(term in erased_terms for term in terms(piece))]
+    return ", ".join(kept) or UNNAMED

@@ -1,0 +1,1 @@
+"""What the LLM is shown, and how far its replies are believed. Pure."""

@@ -1,0 +1,83 @@
+"""From a reply to the summaries that may be stored."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from memfold_engine.compression.llm.blocks import Block
+from memfold_engine.compression.llm.checks import Draft, first_failure, term_weights
+from memfold_engine.compression.llm.citations import supporting_lines
+from memfold_engine.compression.llm.dates import resolve_dates
+from memfold_engine.compression.llm.replies import Fact, Refused, Reply
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.words import terms
+from memfold_engine.values import Passage, Summary
+from memfold_schemas.events import storable
+
+_LONGEST_LABEL = 40
+
+
+@dataclass
+class Accepted:
+    summaries: list[Summary] = field(default_factory=list)
+    refused: Counter[str] = field(default_factory=Counter)
+    label: str | None = None
+
+
+def accept(reply: Reply, block: Block) -> Accepted:
+    lines = block.lines
+    accepted = Accepted(label=_label(reply.topic, lines))
+    digests = [reply.digest] if reply.digest and reply.digest.text.strip() else []
+    for fact in (*reply.facts, *digests):
+        try:
+            accepted.summaries.append(_summary(fact, lines, block.earlier))
+        except Refused as refusal:
+            accepted.refused[refusal.reason] += 1
+    return accepted
+
+
+def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:
+    if not all(1 <= number <= len(lines) for number in fact.sources):
+        raise Refused("unknown_source")
+    text = storable(fact.text.strip())
+    speakers = {passage.speaker for passage in lines if passage.speaker}
+    cited = [number - 1 for number in fact.sources]
+    sources = supporting_lines(term_weights(text, speakers), cited, lines) or [lines[at] for at in cited]
+    if not sources or not terms(text):
+        raise Refused("unsupported")
+    draft = Draft(text, sources, speakers)
+    if reason := first_failure(draft):
+        raise Refused(reason)
+    if len({(source.time.year, source.time.month) for source in sources}) > 1:
+        raise Refused("spans_months")  # No heading could date it.
+    lead = draft.basis[1]
+    return Summary(
+        text=resolve_dates(text, lead.time),
+        speaker=None if draft.subject else lead.speaker,
+        passages=tuple(dict.fromkeys(source.key for source in (lead, *sources))),
+        importance=(min(3, max(1, fact.importance)) - 1) / 2,
+        supersedes=_superseded(fact, lead, lines, earlier),
+    )
+
+
+def _superseded(fact: Fact, lead: Passage, lines: list[Passage], earlier: list[Summary]) -> tuple[int, ...]:
+    """The model's word is taken only for an earlier line by the same speaker, or for an earlier note."""
+    keys = []
+    for number in fact.replaces:
+        if 1 <= number <= len(lines):
+            old = lines[number - 1]
+            keys += (
+                [old.key]
+                if old.order < lead.order and old.speaker == lead.speaker and number not in fact.sources
+                else []
+            )
+        elif 0 < number - len(lines) <= len(earlier):
+            keys.append(earlier[number - len(lines) - 1].passages[0])
+    return tuple(keys)
+
+
+def _label(topic: str, lines: list[Passage]) -> str | None:
+    """Only one made of the block's own words, so that erasure can find them in it."""
+    label = " ".join(storable(topic).split()).lower()
+    said = frozenset().union(*(claim_of(passage.text).terms for passage in lines))
+    plain = label.replace(" ", "").replace("-", "").isalnum()
+    return label if plain and len(label) <= _LONGEST_LABEL and terms(label) and said.issuperset(terms(label)) else None

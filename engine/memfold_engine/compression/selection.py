@@ -1,0 +1,118 @@
+"""Choosing candidates by information per token, with diminishing returns for what is already covered."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
+
+from memfold_engine.compression.candidates import Candidate
+from memfold_engine.recall.rendering import heading, line
+from memfold_engine.values import Count
+
+P = dict(day=0.4, ever=0.85, topic=0.15, floor=0.3, const=0.0, group=1, over=1.0)
+
+
+def note_of(candidate: Candidate) -> Hashable:
+    """Candidates with the same answer are written as one note, and pay for one speaker's name."""
+    passage = candidate.passage
+    title = heading(passage.time, candidate.period)
+    if candidate.form == "block" or candidate.kind == "summary":
+        return candidate
+    if P["group"] == 0:
+        return passage.seq
+    if P["group"] == 2:
+        return title, candidate.speaker, passage.conversation
+    if candidate.topic is None:
+        return title, passage.seq
+    return title, candidate.speaker, candidate.topic, passage.conversation if candidate.period == "day" else None
+
+
+class Selection:
+    def __init__(self, candidates: Sequence[Candidate], budget: int, count: Count) -> None:
+        self.taken: list[Candidate] = []
+        self.said: list[Candidate] = []
+        self.spent = 0
+        self._candidates = candidates
+        self._count = cache(count)
+        self._title = {c: heading(c.passage.time, c.period) for c in candidates}
+        self._note = {c: note_of(c) for c in candidates}
+        self._topic_share = budget / max(1, len({c.topic for c in candidates}))
+        self._open: set[Hashable] = set()
+        self._settled: set[Candidate] = set()
+        self._ever: dict[str, float] = {}
+        self._that_day: dict[str, dict[str, float]] = defaultdict(dict)
+        self._topic_spent: Counter[int | None] = Counter()
+        # Taking one candidate can make these cheaper or free to be taken, so they are scored again.
+        self._helped: dict[Hashable, list[int]] = defaultdict(list)
+        for at, candidate in enumerate(candidates):
+            for cause in {self._note[candidate], self._title[candidate], candidate.after or self._note[candidate]}:
+                self._helped[cause].append(at)
+
+    def count_as_said(self, candidates: Iterable[Candidate]) -> None:
+        """Their events are in the version word for word, and have been paid for."""
+        for candidate in candidates:
+            self.said.append(candidate)
+            self._open.add(heading(candidate.passage.time))
+            self._cover(candidate)
+
+    def give_each_topic_a_note(self, budget: int) -> None:
+        best: dict[int, tuple[float, Candidate]] = {}
+        for candidate in self._candidates:
+            if candidate.topic is not None and not self._topic_spent[candidate.topic] and self._is_free(candidate):
+                score = self._score(candidate)
+                if score > best.get(candidate.topic, (0.0,))[0]:
+                    best[candidate.topic] = score, candidate
+        for _, candidate in sorted(best.values(), key=lambda pair: -pair[0]):
+            if self.spent + self._price(candidate) <= budget:
+                self._take(candidate)
+
+    def fill(self, budget: float) -> None:
+        """Lazy greedy: a score falls as others are taken, so a stale one is an upper bound and most are never redone."""
+        heap = [(-self._score(c), at) for at, c in enumerate(self._candidates) if self._is_free(c)]
+        heapq.heapify(heap)
+        while heap and self.spent < budget:
+            _, at = heapq.heappop(heap)
+            candidate = self._candidates[at]
+            if not self._is_free(candidate) or self.spent + self._price(candidate) > budget:
+                continue
+            score = self._score(candidate)
+            if heap and score < -heap[0][0]:
+                heapq.heappush(heap, (-score, at))
+                continue
+            causes = [cause for cause in (self._note[candidate], self._title[candidate]) if cause not in self._open]
+            self._take(candidate)
+            for other in {other for cause in (*causes, candidate) for other in self._helped.get(cause, ())}:
+                if self._is_free(self._candidates[other]):
+                    heapq.heappush(heap, (-self._score(self._candidates[other]), other))
+
+    def _is_free(self, candidate: Candidate) -> bool:
+        return candidate not in self._settled and (candidate.after is None or candidate.after in self._settled)
+
+    def _price(self, candidate: Candidate) -> int:
+        price = candidate.tokens
+        if self._note[candidate] not in self._open:
+            price += self._count(line(candidate.speaker, "").rstrip())
+        if self._title[candidate] not in self._open:
+            price += self._count(self._title[candidate] + "\n")
+        return price
+
+    def _score(self, candidate: Candidate) -> float:
+        ever, that_day = self._ever, self._that_day[self._title[candidate]]
+        gain = sum(weight * ever.get(term, 1) * that_day.get(term, 1) for term, weight in candidate.weights.items())
+        crowding = 1 + self._topic_spent[candidate.topic] / self._topic_share if candidate.topic else 1
+        cost = candidate.tokens + P["over"] * (self._price(candidate) - candidate.tokens) + P["const"]
+        return float(candidate.salience * gain / cost / crowding ** P["topic"])
+
+    def _take(self, candidate: Candidate) -> None:
+        self.spent += self._price(candidate)
+        self._open.update((self._note[candidate], self._title[candidate]))
+        self.taken.append(candidate)
+        self._cover(candidate)
+
+    def _cover(self, candidate: Candidate) -> None:
+        self._settled.add(candidate)
+        self._topic_spent[candidate.topic] += candidate.tokens
+        that_day = self._that_day[self._title[candidate]]
+        for term in candidate.weights:
+            self._ever[term] = self._ever.get(term, 1) * P["ever"]
+            that_day[term] = that_day.get(term, 1) * P["day"]

@@ -1,0 +1,86 @@
+"""Topics: clusters with a label and an identity that lasts from version to version."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from memfold_engine.compression.clustering import NONE, Method, cluster, nearest
+from memfold_engine.compression.labels import UNNAMED, label_groups
+from memfold_engine.values import Passage, centre
+
+_MANY_NEW = 0.2
+
+
+@dataclass
+class Topics:
+    of_passage: dict[int, int] = field(default_factory=dict)
+    """Topic numbers by passage key. A passage that is like no others has none."""
+    labels: dict[int, str] = field(default_factory=dict)
+    """Also of topics that only old versions use, so that no number is given twice."""
+    new: set[int] = field(default_factory=set)
+    """Those first labelled in this run, whose label can still change without anyone noticing."""
+
+    def name(self, topic: int, label: str) -> None:
+        if label not in self.labels.values():
+            self.labels[topic] = label
+            self.new.discard(topic)
+
+
+def arrange(
+    passages: Sequence[Passage],
+    known: Mapping[int, int | None],
+    labels: Mapping[int, str],
+    recluster: bool,
+    method: Method,
+    budget: int,
+) -> Topics:
+    """`known` has the topic of each passage that an earlier run saw."""
+    topics = Topics({p.key: topic for p in passages if (topic := known.get(p.key))}, dict(labels))
+    unseen = [passage for passage in passages if passage.key not in known]
+    if passages and (recluster or len(unseen) > _MANY_NEW * len(known)):
+        return _from_scratch(passages, topics, method, budget)
+    members = _members(passages, topics.of_passage)
+    if unseen:
+        numbers = list(members)
+        found = nearest(np.stack([p.vector for p in unseen]), [centre([p.vector for p in members[n]]) for n in numbers])
+        topics.of_passage |= {p.key: numbers[at] for p, at in zip(unseen, found, strict=True) if at != NONE}
+    return topics
+
+
+def _members(passages: Sequence[Passage], of_passage: Mapping[int, int]) -> dict[int, list[Passage]]:
+    members = defaultdict(list)
+    for passage in passages:
+        if passage.key in of_passage:
+            members[of_passage[passage.key]].append(passage)
+    return members
+
+
+def _from_scratch(passages: Sequence[Passage], before: Topics, method: Method, budget: int) -> Topics:
+    found = cluster(np.stack([passage.vector for passage in passages]), method, budget)
+    clusters = _members(passages, {p.key: int(at) for p, at in zip(passages, found, strict=True) if at != NONE})
+    groups = list(clusters.values())
+    names = label_groups([[p.text for p in group] for group in groups], {p.speaker for p in passages if p.speaker})
+    heirs = _heirs(groups, before.of_passage)
+    topics = Topics(labels=before.labels)
+    for at, (group, name) in enumerate(zip(groups, names, strict=True)):
+        if name is None and at not in heirs:
+            continue
+        number = heirs.get(at) or max(topics.labels, default=0) + 1
+        if name and topics.labels.get(number, UNNAMED) == UNNAMED:
+            topics.labels[number] = name
+            topics.new.add(number)
+        topics.of_passage |= dict.fromkeys((passage.key for passage in group), number)
+    return topics
+
+
+def _heirs(groups: Sequence[Sequence[Passage]], before: Mapping[int, int]) -> dict[int, int]:
+    """By a group's position, the old topic that it continues: that of most of its old members, largest overlap first."""
+    old = [[before[passage.key] for passage in group if passage.key in before] for group in groups]
+    overlaps = Counter((at, topic) for at, topics in enumerate(old) for topic in topics)
+    heirs: dict[int, int] = {}
+    for (at, topic), shared in overlaps.most_common():
+        if at not in heirs and topic not in heirs.values() and shared >= 0.4 * len(old[at]):
+            heirs[at] = topic
+    return heirs

@@ -1,0 +1,72 @@
+"""Cutting events into passages and embedding each once. Runs and the index both read the result from SQL."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memfold_engine import metrics
+from memfold_engine.storage import events, identities, passages, users
+from memfold_engine.storage.columns import now
+from memfold_engine.text import sentences
+from memfold_engine.values import Passage, passage_key
+from memfold_engine.wiring import Engine
+
+_STEP_EVENTS = 400
+_STEP_TOKENS = 20_000
+
+
+def cut(event: Passage) -> list[Passage]:
+    pieces = sentences.passages(event.text)
+    return [
+        replace(event, key=passage_key(event.seq, part), text=piece, parts=len(pieces))
+        for part, piece in enumerate(pieces)
+    ]
+
+
+def embed(engine: Engine, pieces: Sequence[Passage]) -> None:
+    if pieces:
+        for piece, vector in zip(pieces, engine.embedder.embed([piece.text for piece in pieces]), strict=True):
+            piece.vector = vector
+
+
+def embed_through(engine: Engine, user_id: int, through: int) -> None:
+    """Return once the user's events up to `through` have their passages, whoever made them."""
+    while (reached := embed_step(engine, user_id, through)) is None or reached < through:
+        if reached is None:
+            time.sleep(0.02)
+
+
+def embed_step(engine: Engine, user_id: int, through: int) -> int | None:
+    """Embed the next few events. Returns the seq reached, or None if someone else is at it."""
+    model = engine.model
+    with engine.database.read() as connection:
+        user = users.get(connection, user_id)
+    if user is None or user.embedded_seq >= through:
+        return through
+    if not _take_over(engine, user):
+        return None
+    try:
+        with engine.database.read() as connection:
+            end = events.slice_end(connection, user_id, user.embedded_seq, through, _STEP_EVENTS, _STEP_TOKENS)
+            found = events.whole(connection, user_id, events.between(user.embedded_seq, end), ~events.IS_SET_ASIDE)
+        pieces = [piece for event in found for piece in cut(event)]
+        with metrics.STAGE.labels("embed").time():
+            embed(engine, pieces)
+        with engine.database.write() as connection:
+            identities.adopt_model(connection, model)
+            engine.check_model(connection)
+            if users.advance_embedding(connection, user, end):
+                alive = set(events.existing(connection, user_id, user.embedded_seq, end))
+                passages.store(connection, user_id, [piece for piece in pieces if piece.seq in alive])
+    except BaseException:
+        with engine.database.write() as connection:
+            users.advance_embedding(connection, user, user.embedded_seq)
+        raise
+    return end
+
+
+def _take_over(engine: Engine, user: users.User) -> bool:
+    if user.embedding_until and user.embedding_until > now():
+        return False
+    with engine.database.write() as connection:
+        return users.begin_embedding(connection, user, engine.lease)

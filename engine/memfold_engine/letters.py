@@ -1,0 +1,127 @@
+"""Turning stream entries into events, and keeping those that cannot be as dead letters."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from memfold_engine import ingest
+from memfold_engine.storage import dead_letters
+from memfold_engine.storage.stream import StreamEntry
+from memfold_engine.storage.users import Owner
+from memfold_engine.wiring import Engine
+from memfold_schemas import limits
+from memfold_schemas.errors import InvalidInput, NotFound, describe
+from memfold_schemas.events import DEFAULT_TENANT, Event, Name, Receipt, storable
+from memfold_schemas.status import DeadLetterPage
+
+_NAME = TypeAdapter(Name)
+_CONFLICT = "id: is already stored with other text"
+
+
+@dataclass
+class Letter:
+    """A stream entry, read as far as it can be."""
+
+    entry: StreamEntry
+    tenant: str = DEFAULT_TENANT
+    fields: Any = None
+    event: Event | None = None
+    reason: str = ""
+
+    def name(self, field: str) -> str | None:
+        """The `user`, `id` or `conversation` that it gives, so that erasure can find even a bad entry."""
+        try:
+            return _NAME.validate_python(self.fields.get(field)) if isinstance(self.fields, dict) else None
+        except ValidationError:
+            return None
+
+    def dead(self, reason: str) -> dict[str, Any]:
+        raw = self.entry.fields.get(b"event") or b" ".join(b"=".join(pair) for pair in self.entry.fields.items())
+        payload = storable(raw.decode(errors="backslashreplace"))
+        return {
+            "tenant": self.tenant,
+            "id": self.entry.id,
+            "user": self.name("user"),
+            "reason": reason,
+            "payload": payload,
+        }
+
+
+def read_letter(entry: StreamEntry) -> Letter:
+    letter = Letter(entry)
+    try:
+        payload = entry.fields[b"event"]
+        if len(payload) > limits.BODY_BYTES:
+            raise InvalidInput(f"event: is over the limit of {limits.BODY_BYTES:,} bytes")
+        letter.fields = fields = json.loads(payload, strict=False)
+        if isinstance(fields, dict) and (fields.get("id") is None or fields.get("time") is None):
+            # Taken from the entry, so that a redelivery gives the same event.
+            given = {name: value for name, value in fields.items() if value is not None}
+            letter.fields = {"id": entry.id, "time": entry.added} | given
+        letter.event = Event.model_validate(letter.fields)
+    except KeyError:
+        letter.reason = "the entry has no field named event"
+    except ValidationError as error:
+        letter.reason = describe(error.errors())
+    except InvalidInput as error:
+        letter.reason = str(error)
+    except (ValueError, RecursionError):
+        letter.reason = "event: is not JSON in UTF-8"
+    try:
+        letter.tenant = (
+            _NAME.validate_python(entry.fields[b"tenant"].decode()) if b"tenant" in entry.fields else DEFAULT_TENANT
+        )
+    except ValueError:
+        letter.event, letter.reason = None, "tenant: is not a valid name"
+    return letter
+
+
+def deliver(engine: Engine, entries: Sequence[StreamEntry]) -> None:
+    """In one transaction, each entry becomes an event or a dead letter, or is known to be neither."""
+    letters = [read_letter(entry) for entry in entries]
+    good = [(letter, letter.event) for letter in letters if letter.event]
+    deliveries = [(Owner(letter.tenant, event.user), event) for letter, event in good]
+    sizes = ingest.count_lines(engine, deliveries)
+    with engine.database.write() as connection:
+        outcomes = ingest.store(engine, connection, deliveries, sizes, restore=False)
+        bad = [letter.dead(letter.reason) for letter in letters if not letter.event]
+        clashes = [letter.dead(_CONFLICT) for (letter, _), end in zip(good, outcomes, strict=True) if end == "conflict"]
+        dead_letters.add(connection, bad + clashes)
+    ingest.announce(engine, [*outcomes, *["invalid"] * len(bad)])
+
+
+def set_aside(engine: Engine, entry: StreamEntry, reason: str) -> None:
+    with engine.database.write() as connection:
+        dead_letters.add(connection, [read_letter(entry).dead(reason)])
+    ingest.announce(engine, ["invalid"])
+
+
+def list_dead(engine: Engine, tenant: str, cursor: str | None, limit: int) -> DeadLetterPage:
+    with engine.database.read() as connection:
+        found = dead_letters.page(connection, tenant, cursor or "", limit + 1)
+    return DeadLetterPage(dead_letters=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
+
+
+def replay(engine: Engine, tenant: str, letter_id: str, corrected: Event | None) -> Receipt:
+    """Offer a dead letter, or its correction, again. It is kept unless that settles it."""
+    with engine.database.read() as connection:
+        dead = dead_letters.get(connection, tenant, letter_id)
+    if dead is None:
+        raise NotFound("There is no such dead letter.")
+    letter = read_letter(StreamEntry(dead.id, {b"event": dead.payload.encode()}))
+    event = corrected or letter.event
+    if event is None:
+        raise InvalidInput(f"{letter.reason}. Replay it with a corrected event.")
+    receipt = ingest.add_events(engine, Owner(tenant, event.user), [event])
+    if not receipt.conflicts:
+        discard(engine, tenant, letter_id)
+    return receipt
+
+
+def discard(engine: Engine, tenant: str, letter_id: str) -> None:
+    with engine.database.write() as connection:
+        if not dead_letters.delete(connection, tenant, letter_id):
+            raise NotFound("There is no such dead letter.")

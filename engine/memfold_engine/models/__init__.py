@@ -1,0 +1,1 @@
+"""The tokenizer, the embedder and the LLM."""

@@ -1,0 +1,106 @@
+"""Turning text into vectors, with an ONNX model here or an OpenAI-compatible endpoint."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Protocol
+
+import httpx
+import numpy as np
+
+from memfold_engine.models.files import model_file
+from memfold_engine.models.tokenizer import Tokenizer
+from memfold_engine.settings import Settings, address, reveal
+from memfold_engine.values import Vector, unit
+from memfold_schemas.errors import Misconfigured, Unavailable
+
+_SETTING = "MEMFOLD_EMBEDDING_MODEL"
+_LONGEST_INPUT = 256
+# Small batches stay in the CPU's cache, and waste little on padding.
+_BATCH_TOKENS = 512
+_REMOTE_BATCH = 64
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Vector:
+        """One row of unit length for each of one or more texts."""
+
+
+class OnnxEmbedder:
+    def __init__(self, model: str, file: str, pooling: str, threads: int | None) -> None:
+        import onnxruntime
+
+        self._pooling = pooling
+        self._pieces = Tokenizer(model_file(model, "tokenizer.json", _SETTING), _SETTING).pieces
+        self._pieces.enable_truncation(_LONGEST_INPUT)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or 0
+        # Idle threads would otherwise spin, and take the cores from requests and other workers.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        path = model_file(model, file, f"{_SETTING} and MEMFOLD_EMBEDDING_FILE")
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # The library's errors share no narrower base.
+            raise Misconfigured(f"{_SETTING}: {path} is not an ONNX model") from error
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        pieces = [encoding.ids for encoding in self._pieces.encode_batch_fast(list(texts))]
+        order = sorted(range(len(pieces)), key=lambda at: len(pieces[at]))
+        vectors = np.concatenate([self._run(batch) for batch in _batches([pieces[at] for at in order])])
+        return unit(vectors[np.argsort(order)])
+
+    def _run(self, batch: list[list[int]]) -> Vector:
+        ids = np.zeros((len(batch), len(batch[-1])), dtype=np.int64)
+        mask = np.zeros_like(ids)
+        for row, pieces in enumerate(batch):
+            ids[row, : len(pieces)] = pieces
+            mask[row, : len(pieces)] = 1
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        pooled: Vector = states[:, 0] if self._pooling == "cls" else np.einsum("btd,bt->bd", states, mask.astype("f4"))
+        return pooled
+
+
+def _batches(shortest_first: list[list[int]]) -> Iterator[list[list[int]]]:
+    batch: list[list[int]] = []
+    for pieces in shortest_first:
+        if batch and (len(batch) + 1) * len(pieces) > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(pieces)
+    yield batch
+
+
+class RemoteEmbedder:
+    def __init__(self, url: str, model: str, key: str | None) -> None:
+        self._where = f"the embedding server at {address(url)}"
+        self._model = model
+        self._http = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=30)
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        starts = range(0, len(texts), _REMOTE_BATCH)
+        rows = [row for start in starts for row in self._request(list(texts[start : start + _REMOTE_BATCH]))]
+        return unit(np.array(rows, dtype=np.float32))
+
+    def _request(self, texts: list[str]) -> list[list[float]]:
+        try:
+            reply = self._http.post("embeddings", json={"model": self._model, "input": texts})
+        except httpx.TransportError as error:
+            raise Unavailable(f"Cannot reach {self._where}. Start it, or correct MEMFOLD_EMBEDDING_URL.") from error
+        if reply.status_code in (401, 403, 404):
+            raise Misconfigured(
+                f"{reply.status_code} from {self._where}. Check MEMFOLD_EMBEDDING_URL, _MODEL and _API_KEY."
+            )
+        if reply.status_code == 429 or reply.is_server_error:
+            raise Unavailable(f"{reply.status_code} from {self._where}.")
+        rows = sorted(reply.raise_for_status().json()["data"], key=lambda row: row["index"])
+        return [row["embedding"] for row, _ in zip(rows, texts, strict=True)]
+
+
+_load_onnx = cache(OnnxEmbedder)
+
+
+def load_embedder(settings: Settings) -> Embedder:
+    if settings.embedding_url:
+        return RemoteEmbedder(settings.embedding_url, settings.embedding_model, reveal(settings.embedding_api_key))
+    return _load_onnx(settings.embedding_model, settings.embedding_file, settings.embedding_pooling, settings.threads)

@@ -1,0 +1,1 @@
+"""From stored notes and events to the text of a prompt. Pure: values in, values out."""

@@ -1,0 +1,61 @@
+"""Notes as the text of a prompt: a heading for each date, then a line for each note."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+
+from memfold_engine.values import Entry
+from memfold_schemas.notes import Note, Period
+
+# Spelt out because strftime follows the process's locale.
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+HEADING = re.compile(rf"^(?:Week of )?(?:\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}$", re.MULTILINE)
+# Every line of a note after its first starts with this, so no text can pose as a heading or as another speaker.
+GUTTER = "\n | "
+_PERIODS = ("month", "week", "day")
+
+
+def first_day(time: datetime, period: Period) -> date:
+    day = time.date()
+    if period == "month":
+        return day.replace(day=1)
+    return day - timedelta(days=day.weekday()) if period == "week" else day
+
+
+def heading(time: datetime, period: Period = "day") -> str:
+    day = first_day(time, period)
+    month = f"{MONTHS[day.month - 1]} {day.year}"
+    return {"month": month, "week": f"Week of {day.day} {month}", "day": f"{day.day} {month}"}[period]
+
+
+def line(speaker: str | None, text: str) -> str:
+    body = GUTTER.join(text.splitlines())
+    name = " ".join(speaker.replace(":", " ").split()) if speaker else ""
+    return f"{name}: {body}" if name else f"- {body}"
+
+
+def in_order(entries: Iterable[Entry]) -> list[Entry]:
+    def place(entry: Entry) -> tuple[date, int, datetime, int]:
+        note = entry.note
+        return first_day(note.time, note.period), _PERIODS.index(note.period), note.time, entry.key
+
+    return sorted(entries, key=place)
+
+
+def render(entries: Iterable[Entry]) -> str:
+    rows, last = [], None
+    for entry in in_order(entries):
+        note = entry.note
+        title = heading(note.time, note.period)
+        if title != last:
+            rows.append(title)
+            last = title
+        rows.append(line(note.speaker, note.text))
+    return "\n".join(rows)
+
+
+def notes_in_order(entries: Iterable[Entry]) -> list[Note]:
+    return [entry.note for entry in in_order(entries)]

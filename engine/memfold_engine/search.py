@@ -1,0 +1,160 @@
+"""Recall: the index proposes, SQL confirms, and the pure functions in `recall/` rank and pack."""
+
+import logging
+import threading
+from collections import defaultdict
+from datetime import datetime
+
+import numpy as np
+import sqlalchemy as sa
+
+from memfold_engine import embedding, metrics
+from memfold_engine.logs import log
+from memfold_engine.recall.answers import pack_recall
+from memfold_engine.recall.ranking import lexical, rank
+from memfold_engine.storage import events, notes, outbox, passages, queries, users, versions
+from memfold_engine.storage.columns import now
+from memfold_engine.storage.events import Window
+from memfold_engine.storage.index import Shelf
+from memfold_engine.storage.users import Owner, User
+from memfold_engine.text.words import fold, terms
+from memfold_engine.values import NO_VECTOR, Entry, Passage, Vector, passage_key, seq_of, verbatim
+from memfold_engine.wiring import Engine
+from memfold_schemas.errors import Unavailable
+from memfold_schemas.notes import RECALL_TOKENS, Recall, RecallRequest
+
+_FEWEST_HITS, _MOST_HITS = 40, 2000
+_TOKENS_PER_HIT = 25
+_WITH_NEIGHBOURS = 10
+_EMBEDDED_AT_ONCE = 48
+_SCAN_STEP = 5000
+
+
+def recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
+    with engine.database.read() as connection:
+        user = users.find(connection, owner)
+    if user is None:
+        return Recall(text="", tokens=0, notes=[])
+    budget = RECALL_TOKENS if request.budget is None else request.budget
+    search = _Search(engine, user, request, budget)
+    ranked = rank(request.query, search.vector, search.entries())
+    if search.vector.size:
+        query_log(engine).add(user, search.vector)
+    prompt = pack_recall(request.query, ranked, budget, request.top, engine.tokenizer.count)
+    text, tokens = prompt.finish()
+    return Recall(text=text, tokens=tokens, notes=[entry.note for entry in prompt.entries])
+
+
+class _Search:
+    def __init__(self, engine: Engine, user: User, request: RecallRequest, budget: int) -> None:
+        self.engine, self.user, self.request = engine, user, request
+        self.window = Window(request.since, request.until, request.conversation)
+        self.terms = terms(request.query)
+        self.limit = min(_MOST_HITS, max(_FEWEST_HITS, request.top or 0, budget // _TOKENS_PER_HIT))
+        self.vector = NO_VECTOR
+        self.hits: dict[str, list[int]] = {}
+        try:
+            self._ask_index()
+        except Unavailable as error:
+            # SQL has everything, so a recall is slower without the index or the embedder, but it is not empty.
+            log("recall_without_index", logging.WARNING, error)
+            metrics.RECALL_SCANS.inc()
+
+    def _ask_index(self) -> None:
+        user, scope = self.user, self.request.scope
+        self.vector = self.engine.embedder.embed([self.request.query])[0]
+        if scope != "notes" and user.indexed_seq:
+            self._search(Shelf(user.id, "passages"))
+        if scope != "events" and user.version and user.indexed_version == user.version:
+            self._search(Shelf(user.id, "notes"))
+
+    def _search(self, shelf: Shelf) -> None:
+        # A note can span days and conversations, so its window is checked once it has been read.
+        window = self.window if shelf.kind == "passages" else Window()
+        hits = self.engine.index.search(shelf, self.vector, self.terms, window, self.limit)
+        if hits.dense or any(window):
+            pairs = zip(hits.dense, hits.sparse, strict=False)
+            self.hits[shelf.kind] = list(
+                dict.fromkeys([*(n for pair in pairs for n in pair), *hits.dense, *hits.sparse])
+            )
+
+    def entries(self) -> list[Entry]:
+        found: list[Entry] = []
+        with self.engine.database.read() as connection:
+            if self.vector.size:
+                self.engine.check_model(connection)
+            if self.request.scope != "events":
+                found += self._notes(connection)
+            if self.request.scope == "notes":
+                return found
+            indexed, unindexed = self._indexed(connection), self._unindexed(connection)
+        return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
+
+    def _notes(self, connection: sa.Connection) -> list[Entry]:
+        numbers = versions.current_notes(connection, self.user)
+        if "notes" in self.hits and not any(self.window):
+            numbers = sorted(set(numbers).intersection(self.hits["notes"]))
+        found = notes.load(connection, self.user.id, numbers, vectors=True).values()
+        return [entry for entry in found if self.window.holds(entry.note.time, entry.conversation)]
+
+    def _indexed(self, connection: sa.Connection) -> dict[int, Passage]:
+        keys = self.hits.get("passages", [])
+        around = {passage_key(seq_of(key) + step) for key in keys[:_WITH_NEIGHBOURS] for step in (-1, 1)}
+        found = passages.by_key(connection, self.user.id, around.union(keys))
+        return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.holds(p.time, p.conversation)}
+
+    def _unindexed(self, connection: sa.Connection) -> list[Passage]:
+        """Of the events that the index lacks, the newest and those that hold a word of the query."""
+        user, within = self.user, events.within(self.window)
+        covered = user.indexed_seq if "passages" in self.hits and not outbox.is_verifying(connection, user.id) else 0
+        stems = [term[:-1] if len(term) > 4 else term for term in set(self.terms)]
+        kept = []
+        for after in range(covered, user.last_seq, _SCAN_STEP):
+            for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
+                folded = fold(event.text)
+                if event.seq > user.last_seq - _EMBEDDED_AT_ONCE or any(stem in folded for stem in stems):
+                    kept.append(event)
+        set_aside = events.whole(connection, user.id, events.IS_SET_ASIDE, *within)
+        self.unembeddable = {event.seq for event in set_aside}
+        return [piece for event in (*kept, *set_aside) for piece in embedding.cut(event)]
+
+    def _best_of(self, pieces: list[Passage]) -> dict[int, Passage]:
+        if len(pieces) > self.limit:
+            scores = lexical(self.request.query, [verbatim(piece) for piece in pieces])
+            pieces = [
+                pieces[at] for at in np.argsort(scores, kind="stable")[::-1][: max(self.limit, _EMBEDDED_AT_ONCE)]
+            ]
+        if self.vector.size:
+            try:
+                embedding.embed(self.engine, [p for p in pieces[:_EMBEDDED_AT_ONCE] if p.seq not in self.unembeddable])
+            except Unavailable as error:
+                log("recall_without_embedder", logging.WARNING, error)
+        return {piece.key: piece for piece in pieces}
+
+
+class QueryLog:
+    """Query vectors on their way to SQL. They are written in the background, so that a read waits for no write."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._asked: dict[tuple[int, int], dict[datetime, Vector]] = defaultdict(dict)
+
+    def add(self, user: User, vector: Vector) -> None:
+        with self._lock:
+            own = self._asked[user.id, user.erasures]
+            own[now()] = vector
+            if len(own) > queries.KEPT:
+                del own[next(iter(own))]
+
+    def flush(self, engine: Engine) -> None:
+        with self._lock:
+            asked, self._asked = self._asked, defaultdict(dict)
+        for (user_id, erasures), vectors in asked.items():
+            with engine.database.write() as connection:
+                user = users.get(connection, user_id, lock=True)
+                if user and user.erasures == erasures:
+                    queries.add(connection, user_id, vectors)
+
+
+def query_log(engine: Engine) -> QueryLog:
+    return engine.once("query_log", QueryLog)

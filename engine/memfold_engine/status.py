@@ -1,0 +1,106 @@
+"""The state of each component, the backlog and the last failures."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from memfold_engine.storage import outbox, overview, runs
+from memfold_engine.storage.columns import now
+from memfold_engine.wiring import Engine
+from memfold_schemas.errors import MemfoldError, Unavailable
+from memfold_schemas.status import Backlog, Component, Status
+
+HEARTBEAT_SECONDS = 5
+_SILENCE = timedelta(seconds=6 * HEARTBEAT_SECONDS)
+_FAILURES = 10
+
+
+def read_status(engine: Engine, tenant: str) -> Status:
+    with engine.database.read() as connection:
+        failures = runs.failures(connection, tenant, _FAILURES)
+    return Status(components=components(engine), backlog=backlog(engine), failures=failures)
+
+
+def backlog(engine: Engine) -> Backlog:
+    try:
+        entries = engine.stream.length() if engine.stream else None
+    except Unavailable:
+        entries = None
+    with engine.database.read() as connection:
+        due, oldest_due = overview.due_users(connection)
+        unindexed = outbox.backlog(connection)
+        return Backlog(
+            due_users=due,
+            oldest_due_seconds=_age(oldest_due),
+            unindexed_users=unindexed.users,
+            oldest_unindexed_seconds=_age(unindexed.oldest),
+            stream_entries=entries,
+            dead_letters=overview.dead_letter_count(connection),
+            events_set_aside=overview.set_aside_count(connection),
+        )
+
+
+def _age(since: datetime | None) -> float:
+    return round(max(0.0, (now() - since).total_seconds()), 1) if since else 0.0
+
+
+def components(engine: Engine) -> list[Component]:
+    checks: dict[str, Callable[[Engine], str | None]] = {
+        "database": _database,
+        "redis": _redis,
+        "workers": _workers,
+        "embedder": _embedder,
+        "index": _index,
+        "llm": lambda engine: engine.llm.check() if engine.llm else None,
+        "judge": lambda engine: engine.judge.check() if engine.judge else None,
+    }
+    found = []
+    for name, check in checks.items():
+        try:
+            detail = check(engine)
+            found.append(Component(name=name, state="ok" if detail else "off", detail=detail or "not set"))
+        except MemfoldError as error:
+            found.append(Component(name=name, state="failing", detail=str(error)))
+    return found
+
+
+def silent_roles(engine: Engine) -> list[str]:
+    """The roles that this set-up needs of `memfold worker`, and that none has reported for lately."""
+    if not engine.stream:
+        return []
+    with engine.database.read() as connection:
+        seen = overview.last_seen(connection)
+    needed = ["intake", "runs", "beat", *(["index"] if engine.settings.qdrant_url else [])]
+    return [role for role in needed if role not in seen or now() - seen[role] > _SILENCE]
+
+
+def _database(engine: Engine) -> str:
+    with engine.database.read() as connection:
+        overview.last_seen(connection)
+    return engine.database.address
+
+
+def _redis(engine: Engine) -> str | None:
+    if engine.stream:
+        engine.stream.length()
+    return engine.stream.address if engine.stream else None
+
+
+def _workers(engine: Engine) -> str:
+    if silent := silent_roles(engine):
+        raise Unavailable(f"No worker has reported for: {', '.join(silent)}. Start `memfold worker`.")
+    return "reporting" if engine.stream else "threads of the server"
+
+
+def _embedder(engine: Engine) -> str:
+    engine.embedder.embed(["status"])
+    with engine.database.read() as connection:
+        engine.check_model(connection)
+    return engine.model.name
+
+
+def _index(engine: Engine) -> str:
+    name = engine.index.identity()
+    with engine.database.read() as connection:
+        if error := outbox.backlog(connection).error:
+            raise Unavailable(error)
+    return (name or "not built yet") if engine.settings.qdrant_url else "embedded"

@@ -1,0 +1,140 @@
+"""Connections and transactions, on Postgres or SQLite."""
+
+import json
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from memfold_engine.settings import address
+from memfold_schemas.errors import Misconfigured, Unavailable
+
+_MIGRATION_LOCK = 0x6D656D666F6C64
+_SQLITE_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "temp_store=MEMORY")
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.address = address(url)
+        parsed = sa.make_url(url)
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        create = partial(
+            sa.create_engine,
+            hide_parameters=True,
+            json_serializer=partial(json.dumps, separators=(",", ":")),
+            pool_size=5,
+            max_overflow=15,
+        )
+        if self.is_sqlite:
+            self._file = Path(parsed.database or "")
+            self._writer = self._reader = create(parsed, isolation_level="AUTOCOMMIT", connect_args={"timeout": 60})
+            sa.event.listen(self._writer, "connect", _configure_sqlite)
+        else:
+            # No prepared statements and no session state, so that pgbouncer's transaction pooling is safe.
+            options = {"connect_timeout": 5, "prepare_threshold": None}
+            create = partial(create, parsed.set(drivername="postgresql+psycopg"), connect_args=options)
+            self._writer = create(pool_pre_ping=True)
+            self._reader = create(pool_pre_ping=True, isolation_level="AUTOCOMMIT")
+        # SQLite's own lock is polled, so a busy thread could starve the others.
+        self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        with self._named_failures(), self._reader.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        with self._named_failures(), self._turn, self._writer.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                # A process paused in mid-transaction would otherwise hold its users' rows for ever.
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
+            yield connection
+
+    @contextmanager
+    def _named_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            lost = isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
+            unreadable = type(error) is sa.exc.DatabaseError
+            if not (lost or unreadable or isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError)):
+                raise
+            cause = str(getattr(error, "orig", "no free connection")).partition("\n")[0]
+            raise Unavailable(
+                f"Cannot use the database at {self.address} ({cause}). Start it, or correct MEMFOLD_DATABASE_URL."
+            ) from error
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Of several processes that start at once, one works and the others wait."""
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config()
+        config.set_main_option("script_location", "memfold_migrations:")
+        with self._file_lock(), self.write() as connection:
+            if not self.is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                raise Misconfigured(f"The database at {self.address} is from a newer memfold. Upgrade.") from error
+
+    def _file_lock(self) -> AbstractContextManager[Any]:
+        """SQLite does not wait for its lock while it switches a new file to WAL mode."""
+        from filelock import FileLock
+
+        return FileLock(f"{self._file}.lock") if self.is_sqlite else nullcontext()
+
+    def scrub(self) -> None:
+        """Leave no deleted bytes in SQLite's write-ahead log. In its main file they are already zeroed."""
+        if self.is_sqlite:
+            with self._turn, self.read() as connection:
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                    raise Unavailable("Erased, but a long read keeps old bytes in SQLite's log. Erase again.")
+
+    def close(self) -> None:
+        self._writer.dispose()
+        self._reader.dispose()
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[bool]:
+    """`column IN values` for numbers or text, as one parameter, so that no number of values is too many."""
+    if connection.dialect.name == "sqlite":
+        return column.in_(sa.select(sa.func.json_each(json.dumps(list(values))).table_valued("value").c.value))
+    return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
+
+
+def among_pairs(
+    connection: sa.Connection, first: sa.Column[Any], second: sa.Column[Any], pairs: Collection[tuple[Any, Any]]
+) -> sa.ColumnElement[bool]:
+    """`(first, second) IN pairs`."""
+    if connection.dialect.name == "sqlite":
+        pair = sa.func.json_each(json.dumps(list(pairs))).table_valued("value").c.value
+        rows = sa.select(sa.func.json_extract(pair, "$[0]"), sa.func.json_extract(pair, "$[1]"))
+    else:
+        sides = [
+            sa.literal([pair[side] for pair in pairs], postgresql.ARRAY(column.type))
+            for side, column in enumerate((first, second))
+        ]
+        rows = sa.select(*map(sa.func.unnest, sides))
+    return sa.tuple_(first, second).in_(rows)

@@ -1,0 +1,44 @@
+"""Dead letters: stream entries that could not become events, kept with the reason."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from memfold_engine.storage import tombstones
+from memfold_engine.storage.columns import now
+from memfold_engine.storage.database import upsert
+from memfold_engine.storage.tables import dead_letters
+from memfold_engine.storage.users import Owner
+from memfold_schemas.status import DeadLetter
+
+
+def add(connection: sa.Connection, letters: Sequence[dict[str, Any]]) -> None:
+    erased = tombstones.erased_entries(connection, [letter["id"] for letter in letters])
+    if rows := [letter | {"created": now()} for letter in letters if letter["id"] not in erased]:
+        connection.execute(upsert(connection, dead_letters).on_conflict_do_nothing(), rows)
+
+
+def page(connection: sa.Connection, tenant: str, after: str, limit: int) -> list[DeadLetter]:
+    query = sa.select(dead_letters).where(dead_letters.c.tenant == tenant, dead_letters.c.id > after)
+    return [DeadLetter(**row) for row in connection.execute(query.order_by(dead_letters.c.id).limit(limit)).mappings()]
+
+
+def get(connection: sa.Connection, tenant: str, letter_id: str) -> DeadLetter | None:
+    row = connection.execute(sa.select(dead_letters).where(_named(tenant, letter_id))).mappings().first()
+    return DeadLetter(**row) if row else None
+
+
+def delete(connection: sa.Connection, tenant: str, letter_id: str) -> bool:
+    return connection.execute(dead_letters.delete().where(_named(tenant, letter_id))).rowcount > 0
+
+
+def _named(tenant: str, letter_id: str) -> sa.ColumnElement[bool]:
+    return (dead_letters.c.tenant == tenant) & (dead_letters.c.id == letter_id)
+
+
+def of_user_or_nobody(connection: sa.Connection, owner: Owner) -> list[DeadLetter]:
+    """Those that name no user are included, because they may still hold this one's words."""
+    whose = (dead_letters.c.user == owner.name) | dead_letters.c.user.is_(None)
+    query = sa.select(dead_letters).where(dead_letters.c.tenant == owner.tenant, whose)
+    return [DeadLetter(**row) for row in connection.execute(query).mappings()]

@@ -1,0 +1,138 @@
+"""The embedded index: one Qdrant Edge shard, owned by one process."""
+
+import logging
+import shutil
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import qdrant_edge as edge
+from filelock import FileLock, Timeout
+
+from memfold_engine.logs import log
+from memfold_engine.storage.events import Window
+from memfold_engine.storage.index import DENSE, SPARSE, Hits, Point, Shelf, hashed, number_of, sparse_query, time_range
+from memfold_engine.values import Vector
+from memfold_schemas.errors import Misconfigured, Unavailable
+from memfold_schemas.events import new_id
+
+_PAGE = 10_000
+
+
+class EdgeIndex:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._name_file = folder / "name"
+        self._owner = FileLock(f"{folder}.lock", thread_local=False)
+        self._turn = threading.RLock()
+        self._shard: edge.EdgeShard | None = None
+        try:
+            self._owner.acquire(timeout=0)
+        except Timeout:
+            raise Misconfigured(
+                f"Another memfold process is using {folder.parent}. Stop it, or set another MEMFOLD_HOME."
+            ) from None
+        if self._name_file.exists():
+            try:
+                self._shard = edge.EdgeShard.load(str(folder / "shard"))
+            except Exception as error:  # noqa: BLE001
+                # The library raises nothing narrower. It will be rebuilt from SQL.
+                log("index_unreadable", logging.WARNING, error)
+
+    def identity(self) -> str | None:
+        with self._turn:
+            return self._name_file.read_text() if self._shard and self._name_file.exists() else None
+
+    def create(self, dimensions: int) -> None:
+        config = edge.EdgeConfig(
+            vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
+            sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+            # The outbox is the log: a row stays there until its points have been flushed.
+            wal_enabled=False,
+        )
+        with self._turn:
+            self.destroy()
+            (self._folder / "shard").mkdir(parents=True)
+            self._shard = edge.EdgeShard.create(str(self._folder / "shard"), config)
+            self._apply(edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True)))
+            self._name_file.write_text(new_id())
+
+    def destroy(self) -> None:
+        with self._turn:
+            self._close_shard()
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def upsert(self, shelf: Shelf, points: Sequence[Point]) -> None:
+        rows = [
+            edge.Point(
+                shelf.point_id(point.number),
+                {DENSE: point.vector.tolist(), SPARSE: edge.SparseVector(*point.sparse())},
+                point.payload(shelf),
+            )
+            for point in points
+        ]
+        if rows:
+            self._apply(edge.UpdateOperation.upsert_points(rows))
+
+    def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
+        if numbers:
+            self._apply(edge.UpdateOperation.delete_points([shelf.point_id(number) for number in numbers]))
+
+    def numbers(self, shelf: Shelf) -> set[int]:
+        found: set[int] = set()
+        offset = None
+        while True:
+            with self._open() as shard:
+                records, offset = shard.scroll(
+                    edge.ScrollRequest(offset, _PAGE, _filter(shelf, Window()), with_payload=False)
+                )
+            found.update(number_of(record.id) for record in records)
+            if offset is None:
+                return found
+
+    def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits:
+        def nearest(query: Any, using: str, params: edge.SearchParams) -> dict[int, float]:
+            wanted = edge.Query.Nearest(query, using)
+            request = edge.QueryRequest(limit, query=wanted, filter=_filter(shelf, window), params=params)
+            with self._open() as shard:
+                return {number_of(hit.id): hit.score for hit in shard.query(request)}
+
+        own_idf = edge.SearchParams(idf=edge.IdfParams(corpus=_filter(shelf, Window())))
+        sparse = nearest(edge.SparseVector(*sparse_query(terms)), SPARSE, own_idf) if terms else {}
+        return Hits(nearest(vector.tolist(), DENSE, edge.SearchParams(exact=True)), sparse)
+
+    def close(self) -> None:
+        with self._turn:
+            self._close_shard()
+            self._owner.release()
+
+    def _close_shard(self) -> None:
+        if self._shard:
+            self._shard.close()
+            self._shard = None
+
+    def _apply(self, operation: edge.UpdateOperation) -> None:
+        with self._open() as shard:
+            shard.update(operation)
+            shard.flush()
+
+    @contextmanager
+    def _open(self) -> Iterator[edge.EdgeShard]:
+        with self._turn:
+            if self._shard is None:
+                raise Unavailable(f"The index in {self._folder} is not built yet.")
+            try:
+                yield self._shard
+            except Exception as error:  # The library raises nothing narrower.
+                raise Unavailable(f"The index in {self._folder} failed ({error}). Run `memfold reindex`.") from error
+
+
+def _filter(shelf: Shelf, window: Window) -> edge.Filter:
+    must: list[Any] = [edge.FieldCondition("shelf", match=edge.MatchValue(shelf.name))]
+    if window.conversation:
+        must.append(edge.FieldCondition("conversation", match=edge.MatchValue(hashed(window.conversation))))
+    if bounds := time_range(window):
+        must.append(edge.FieldCondition("time", range=edge.RangeFloat(**bounds)))
+    return edge.Filter(must=must)

@@ -1,0 +1,206 @@
+"""Queries on events."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from memfold_engine.storage.columns import at_offset, offset_of
+from memfold_engine.storage.database import among, among_pairs
+from memfold_engine.storage.tables import events
+from memfold_engine.storage.users import User
+from memfold_engine.values import Passage, passage_key
+from memfold_schemas.events import Event, PostedEvent
+
+BODY = sa.func.coalesce(events.c.fresh_text, events.c.text)
+"""What of an event counts as memory."""
+FACTS = tuple(events.c[name] for name in "id time utc_offset speaker role conversation importance pinned".split())
+
+
+class Window(NamedTuple):
+    """The part of a history that a recall looks at."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    conversation: str | None = None
+
+    def holds(self, time: datetime, conversation: str | None) -> bool:
+        in_time = (not self.since or time >= self.since) and (not self.until or time < self.until)
+        return in_time and self.conversation in (None, conversation)
+
+
+def to_row(event: PostedEvent, user_id: int, seq: int, tokens: int, fresh_text: str | None) -> dict[str, Any]:
+    return {
+        "user_id": user_id,
+        "seq": seq,
+        "id": event.id,
+        "text": event.text,
+        "time": event.time,
+        "utc_offset": offset_of(event.time),
+        "tokens": tokens,
+        "conversation": event.conversation or "",
+        "pinned": event.pinned,
+        "role": event.role,
+        "speaker": event.speaker,
+        "importance": event.importance,
+        "metadata": json.dumps(event.metadata, ensure_ascii=False) if event.metadata else None,
+        "fresh_text": fresh_text,
+    }
+
+
+def to_passage(key: int, text: str, facts: Sequence[Any]) -> Passage:
+    """`facts` are the values of the columns in FACTS."""
+    event, time, offset, speaker, role, conversation, importance, pinned = facts
+    when = at_offset(time, offset)
+    return Passage(key, event, text, when, speaker or role, role, conversation or None, importance, pinned)
+
+
+def insert(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(events.insert(), rows)
+
+
+def stored_texts(connection: sa.Connection, ids: Collection[tuple[int, str]]) -> dict[tuple[int, str], str]:
+    query = sa.select(events.c.user_id, events.c.id, events.c.text)
+    rows = connection.execute(query.where(among_pairs(connection, events.c.user_id, events.c.id, ids)))
+    return {(user_id, event_id): text for user_id, event_id, text in rows}
+
+
+def whole(connection: sa.Connection, user_id: int, *conditions: sa.ColumnElement[bool]) -> list[Passage]:
+    """Each event as one passage, however long."""
+    query = sa.select(events.c.seq, BODY, *FACTS).where(events.c.user_id == user_id, *conditions)
+    rows = connection.execute(query.order_by(events.c.seq))
+    return [to_passage(passage_key(row[0]), row[1], row[2:]) for row in rows if row[1]]
+
+
+def between(after: int, through: int) -> sa.ColumnElement[bool]:
+    return events.c.seq.between(after + 1, through)
+
+
+def within(window: Window) -> list[sa.ColumnElement[bool]]:
+    return [
+        *([events.c.time >= window.since] if window.since else []),
+        *([events.c.time < window.until] if window.until else []),
+        *([events.c.conversation == window.conversation] if window.conversation else []),
+    ]
+
+
+IS_SET_ASIDE = events.c.set_aside.is_not(None)
+# Spelt as the partial index is, or SQLite would not use it.
+_PINNED = sa.text("pinned")
+
+
+def slice_end(connection: sa.Connection, user_id: int, after: int, through: int, most: int, tokens: int) -> int:
+    """The last seq of the next slice of work: at most so many events and tokens, but at least one event."""
+    query = sa.select(events.c.seq, events.c.tokens).where(events.c.user_id == user_id, between(after, through))
+    rows = connection.execute(query.order_by(events.c.seq).limit(most + 1)).all()
+    for taken, row in enumerate(rows):
+        tokens -= row.tokens
+        if taken and (tokens < 0 or taken == most):
+            return int(rows[taken - 1].seq)
+    return through
+
+
+def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[list[tuple[Passage, int]], int]:
+    """The newest and the pinned events after the version that could fit, with their tokens; and how many are echoes."""
+    mine = sa.select(events.c.seq, events.c.tokens).where(
+        events.c.user_id == user.id, between(user.folded_seq, user.last_seq)
+    )
+    chosen: dict[int, int] = {}
+    echoes = 0
+    for query in (mine.where(_PINNED), mine):
+        room = budget + 1
+        for seq, tokens in connection.execute(query.order_by(events.c.seq.desc()).limit(budget // 2 + 1)).all():
+            echoes += query is mine and not tokens
+            if tokens <= room:
+                chosen[seq], room = tokens, room - tokens
+    found = whole(connection, user.id, among(connection, events.c.seq, chosen))
+    return [(passage, chosen[passage.seq]) for passage in found], echoes
+
+
+def pinned(connection: sa.Connection, user_id: int) -> dict[int, str]:
+    """Ids by seq."""
+    query = sa.select(events.c.seq, events.c.id).where(events.c.user_id == user_id, _PINNED)
+    return dict(connection.execute(query).all())
+
+
+def latest(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:
+    """Seqs, newest first."""
+    # `+ 0` keeps the planner on the index by time.
+    query = sa.select(events.c.seq).where(events.c.user_id == user_id, events.c.seq + 0 <= through, events.c.tokens > 0)
+    return list(connection.scalars(query.order_by(events.c.time.desc(), events.c.seq.desc()).limit(limit)))
+
+
+def existing(connection: sa.Connection, user_id: int, after: int, through: int) -> list[int]:
+    query = sa.select(events.c.seq).where(events.c.user_id == user_id, between(after, through))
+    return list(connection.scalars(query.order_by(events.c.seq)))
+
+
+def count_new(connection: sa.Connection, user: User) -> None:
+    """Set the user's counts of what came after `folded_seq`."""
+    totals = sa.select(sa.func.count(), sa.func.coalesce(sa.func.sum(events.c.tokens), 0))
+    query = totals.where(events.c.user_id == user.id, events.c.seq > user.folded_seq)
+    user.new_events, user.new_tokens = connection.execute(query).one()
+
+
+def page(
+    connection: sa.Connection, user: User, conversation: str | None, after: tuple[datetime, int] | None, limit: int
+) -> list[tuple[int, Event]]:
+    query = sa.select(events).where(events.c.user_id == user.id, *within(Window(conversation=conversation)))
+    if after:
+        query = query.where(sa.tuple_(events.c.time, events.c.seq) > after)
+    rows = connection.execute(query.order_by(events.c.time, events.c.seq).limit(limit))
+    return [(row.seq, _event(user, row)) for row in rows]
+
+
+def by_id(connection: sa.Connection, user: User, ids: Collection[str]) -> list[Event]:
+    query = sa.select(events).where(events.c.user_id == user.id, among(connection, events.c.id, ids))
+    return sorted((_event(user, row) for row in connection.execute(query)), key=lambda event: event.time)
+
+
+def _event(user: User, row: Any) -> Event:
+    return Event.model_construct(
+        user=user.name,
+        text=row.text,
+        id=row.id,
+        time=at_offset(row.time, row.utc_offset),
+        role=row.role,
+        speaker=row.speaker,
+        conversation=row.conversation or None,
+        importance=row.importance,
+        pinned=row.pinned,
+        metadata=json.loads(row.metadata or "{}"),
+    )
+
+
+def set_pinned(connection: sa.Connection, user_id: int, event_id: str, value: bool) -> bool:
+    query = events.update().where(events.c.user_id == user_id, events.c.id == event_id)
+    return connection.execute(query.values(pinned=value)).rowcount > 0
+
+
+def set_aside(connection: sa.Connection, user_id: int, seq: int, reason: str) -> None:
+    connection.execute(events.update().where(events.c.user_id == user_id, events.c.seq == seq).values(set_aside=reason))
+
+
+class Erased(NamedTuple):
+    seq: int
+    id: str
+    text: str
+    tokens: int
+
+
+def to_erase(
+    connection: sa.Connection, user_id: int, event_id: str | None, conversation: str | None
+) -> Iterator[list[Erased]]:
+    """In batches, so that a large user is never in memory at once."""
+    query = sa.select(events.c.seq, events.c.id, events.c.text, events.c.tokens).where(events.c.user_id == user_id)
+    query = query.where(*within(Window(conversation=conversation)), *([events.c.id == event_id] if event_id else []))
+    after = 0
+    while rows := connection.execute(query.where(events.c.seq > after).order_by(events.c.seq).limit(2000)).all():
+        yield [Erased(*row) for row in rows]
+        after = rows[-1].seq
+
+
+def delete(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:
+    connection.execute(events.delete().where(events.c.user_id == user_id, among(connection, events.c.seq, seqs)))

@@ -1,0 +1,53 @@
+"""Which embedding model made the stored vectors, and which index holds them."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from memfold_engine.storage.database import upsert
+from memfold_engine.storage.tables import current_index, embedding_model, notes, queries, summaries
+from memfold_engine.values import Vector
+
+PROBE_TEXT = "On Tuesday my sister moved to Lisbon, and I gave her 40 euros for the train."
+# Quantising a model keeps it above this; another model of the same size falls far below.
+_SAME_MODEL = 0.95
+
+
+class Model(NamedTuple):
+    name: str
+    probe: Vector
+    """What it makes of PROBE_TEXT. A name alone would miss a folder or an endpoint whose model was swapped."""
+
+    def matches(self, other: "Model") -> bool:
+        return self.probe.shape == other.probe.shape and float(self.probe @ other.probe) > _SAME_MODEL
+
+
+_MODEL = sa.select(embedding_model.c.name, embedding_model.c.probe)
+
+
+def model(connection: sa.Connection) -> Model | None:
+    row = connection.execute(_MODEL).first()
+    return Model(*row) if row else None
+
+
+def adopt_model(connection: sa.Connection, first: Model) -> None:
+    connection.execute(upsert(connection, embedding_model).values(id=1, **first._asdict()).on_conflict_do_nothing())
+
+
+def replace_model(connection: sa.Connection, new: Model) -> None:
+    """Also drop the vectors that are not made again from events. Notes and summaries are embedded when next read."""
+    connection.execute(embedding_model.delete())
+    adopt_model(connection, new)
+    connection.execute(queries.delete())
+    for table in (notes, summaries):
+        connection.execute(table.update().values(vector=None))
+
+
+def index_name(connection: sa.Connection) -> str | None:
+    name: str | None = connection.scalar(sa.select(current_index.c.name))
+    return name
+
+
+def set_index_name(connection: sa.Connection, name: str) -> None:
+    insert = upsert(connection, current_index).values(id=1, name=name)
+    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_={"name": name}))

@@ -1,0 +1,99 @@
+"""Queries on notes and topics. A note's row is shared by every version that holds it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from memfold_engine.storage.columns import at_offset, offset_of
+from memfold_engine.storage.database import among, upsert
+from memfold_engine.storage.tables import notes, topics
+from memfold_engine.values import NO_VECTOR, Entry, Part, Vector
+from memfold_schemas.notes import Note
+
+_COLUMNS = [column for column in notes.c if column.name != "vector"]
+_SELECT = sa.select(*_COLUMNS, topics.c.label).outerjoin_from(
+    notes, topics, (topics.c.user_id == notes.c.user_id) & (topics.c.number == notes.c.topic)
+)
+
+
+def load(
+    connection: sa.Connection, user_id: int, numbers: Collection[int] | None, vectors: bool = False
+) -> dict[int, Entry]:
+    """The notes that still exist, in the order of `numbers`; with None, those of every version."""
+    query = (_SELECT.add_columns(notes.c.vector) if vectors else _SELECT).where(notes.c.user_id == user_id)
+    if numbers is not None:
+        query = query.where(among(connection, notes.c.number, numbers))
+    found = {row.number: _entry(row, row.vector if vectors else NO_VECTOR) for row in connection.execute(query)}
+    return found if numbers is None else {number: found[number] for number in numbers if number in found}
+
+
+def _entry(row: Any, vector: Vector) -> Entry:
+    note = Note(
+        text=row.text,
+        time=at_offset(row.time, row.utc_offset),
+        speaker=row.speaker,
+        sources=row.sources,
+        kind=row.kind,
+        topic=row.label,
+        topic_id=row.topic,
+        period=row.period,
+        pinned=row.pinned,
+    )
+    parts = tuple(Part(length, tuple(ids)) for length, ids in row.parts)
+    return Entry(note, row.key, parts, row.conversation, vector, row.tokens)
+
+
+def _row(entry: Entry) -> dict[str, Any]:
+    note = entry.note
+    return note.model_dump(include={"text", "time", "speaker", "sources", "kind", "period", "pinned"}) | {
+        "utc_offset": offset_of(note.time),
+        "topic": note.topic_id,
+        "tokens": entry.tokens,
+        "key": entry.key,
+        "parts": entry.parts,
+        "conversation": entry.conversation,
+        "vector": entry.vector,
+    }
+
+
+def insert(connection: sa.Connection, user_id: int, entries: Mapping[int, Entry]) -> None:
+    if entries:
+        rows = [{"user_id": user_id, "number": number} | _row(entry) for number, entry in entries.items()]
+        connection.execute(notes.insert(), rows)
+
+
+def rewrite(connection: sa.Connection, user_id: int, number: int, entry: Entry) -> None:
+    """Only erasure changes a note."""
+    connection.execute(notes.update().where(notes.c.user_id == user_id, notes.c.number == number).values(_row(entry)))
+
+
+def set_vectors(connection: sa.Connection, user_id: int, vectors: Mapping[int, Vector]) -> None:
+    if vectors:
+        statement = notes.update().where(notes.c.user_id == user_id, notes.c.number == sa.bindparam("note"))
+        connection.execute(statement, [{"note": number, "vector": vector} for number, vector in vectors.items()])
+
+
+def delete(connection: sa.Connection, user_id: int, numbers: Collection[int]) -> None:
+    connection.execute(notes.delete().where(notes.c.user_id == user_id, among(connection, notes.c.number, numbers)))
+
+
+def set_last_version(connection: sa.Connection, user_id: int, numbers: Collection[int], version: int | None) -> None:
+    if numbers:
+        chosen = notes.update().where(notes.c.user_id == user_id, among(connection, notes.c.number, numbers))
+        connection.execute(chosen.values(last_version=version))
+
+
+def prune(connection: sa.Connection, user_id: int, through_version: int) -> None:
+    connection.execute(notes.delete().where(notes.c.user_id == user_id, notes.c.last_version <= through_version))
+
+
+def labels(connection: sa.Connection, user_id: int) -> dict[int, str]:
+    return dict(connection.execute(sa.select(topics.c.number, topics.c.label).where(topics.c.user_id == user_id)).all())
+
+
+def set_labels(connection: sa.Connection, user_id: int, changed: Mapping[int, str]) -> None:
+    if changed:
+        new = upsert(connection, topics)
+        statement = new.on_conflict_do_update(index_elements=["user_id", "number"], set_={"label": new.excluded.label})
+        connection.execute(statement, [{"user_id": user_id, "number": n, "label": text} for n, text in changed.items()])

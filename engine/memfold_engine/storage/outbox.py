@@ -1,0 +1,108 @@
+"""The outbox: which users the index is behind for. A row is written in the same transaction as the change."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from memfold_engine.storage.columns import Moment, now
+from memfold_engine.storage.database import upsert
+from memfold_engine.storage.tables import outbox, users
+from memfold_schemas.events import new_id
+
+
+class Claim(NamedTuple):
+    user_id: int
+    token: str
+    revision: int
+    verify: int
+    failures: int
+
+
+def _insert(connection: sa.Connection, verify: bool, rows: sa.Select[*tuple[object, ...]] | None = None) -> sa.Insert:
+    insert = upsert(connection, outbox)
+    if rows is not None:
+        insert = insert.from_select(["user_id", "revision", "verify", "failures", "created", "due_at"], rows)
+    changes = {"revision": outbox.c.revision + 1, "verify": outbox.c.verify + int(verify)}
+    return insert.on_conflict_do_update(index_elements=["user_id"], set_=changes)
+
+
+def add(connection: sa.Connection, user_ids: Collection[int], verify: bool = False) -> None:
+    row = {"revision": 1, "verify": int(verify), "failures": 0, "created": now(), "due_at": now()}
+    connection.execute(_insert(connection, verify), [row | {"user_id": user_id} for user_id in sorted(user_ids)])
+
+
+def add_everyone(connection: sa.Connection) -> None:
+    moment, one = sa.literal(now(), Moment), sa.literal(1)
+    # SQLite needs a WHERE before ON CONFLICT.
+    rows = sa.select(users.c.id, one, one, sa.literal(0), moment, moment).where(users.c.id >= 0).order_by(users.c.id)
+    connection.execute(_insert(connection, True, rows))
+
+
+def has_due(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(outbox.c.user_id).where(outbox.c.due_at <= now()).limit(1)) is not None
+
+
+def claim(connection: sa.Connection, lease: timedelta, user_id: int | None = None) -> Claim | None:
+    """Lease the row that has waited longest; or the given user's, even if it is backing off."""
+    is_due = outbox.c.due_at <= now()
+    wanted = is_due if user_id is None else (outbox.c.user_id == user_id) & (is_due | outbox.c.lease_token.is_(None))
+    query = sa.select(outbox).where(wanted).order_by(outbox.c.due_at).limit(1).with_for_update(skip_locked=True)
+    row = connection.execute(query).first()
+    if row is None:
+        return None
+    claimed = Claim(row.user_id, new_id(), row.revision, row.verify, row.failures + 1)
+    # Counted as a failure until it succeeds, so that a crash counts too.
+    changes = {"lease_token": claimed.token, "due_at": now() + lease, "failures": claimed.failures}
+    connection.execute(outbox.update().where(outbox.c.user_id == row.user_id).values(changes))
+    return claimed
+
+
+def _held(claimed: Claim) -> sa.ColumnElement[bool]:
+    return (outbox.c.user_id == claimed.user_id) & (outbox.c.lease_token == claimed.token)
+
+
+def renew(connection: sa.Connection, claimed: Claim, lease: timedelta) -> bool:
+    return connection.execute(outbox.update().where(_held(claimed)).values(due_at=now() + lease)).rowcount > 0
+
+
+def finish(connection: sa.Connection, claimed: Claim, more: bool, pause: timedelta = timedelta()) -> None:
+    unchanged = outbox.c.revision == claimed.revision
+    if not more and connection.execute(outbox.delete().where(_held(claimed), unchanged)).rowcount:
+        return
+    changes = {"lease_token": None, "due_at": now() + pause, "failures": 0, "error": None}
+    verified = {"verify": outbox.c.verify - claimed.verify} | ({} if more else {"created": now()})
+    if not connection.execute(outbox.update().where(_held(claimed)).values(changes | verified)).rowcount:
+        # The lease ran out, so these writes may have landed on top of a successor's.
+        add(connection, [claimed.user_id], verify=True)
+
+
+def fail(connection: sa.Connection, claimed: Claim, error: str, delay: timedelta) -> None:
+    changes = {"lease_token": None, "due_at": now() + delay, "error": error}
+    if not connection.execute(outbox.update().where(_held(claimed)).values(changes)).rowcount:
+        add(connection, [claimed.user_id], verify=True)
+
+
+def holds(connection: sa.Connection, user_id: int) -> bool:
+    return connection.scalar(sa.select(outbox.c.user_id).where(outbox.c.user_id == user_id)) is not None
+
+
+def clear(connection: sa.Connection) -> None:
+    connection.execute(outbox.delete())
+
+
+class Backlog(NamedTuple):
+    users: int
+    oldest: datetime | None
+    error: str | None
+
+
+def backlog(connection: sa.Connection) -> Backlog:
+    totals = sa.select(sa.func.count(), sa.func.min(outbox.c.created), sa.func.max(outbox.c.error))
+    return Backlog(*connection.execute(totals).one())
+
+
+def is_verifying(connection: sa.Connection, user_id: int) -> bool:
+    """The index may lack points that it was once given."""
+    return bool(connection.scalar(sa.select(outbox.c.verify).where(outbox.c.user_id == user_id)))

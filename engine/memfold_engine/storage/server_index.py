@@ -1,0 +1,123 @@
+"""The index on a Qdrant server: one collection, with each shelf a tenant of it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+
+from memfold_engine.storage.events import Window
+from memfold_engine.storage.index import DENSE, SPARSE, Hits, Point, Shelf, hashed, number_of, sparse_query, time_range
+from memfold_engine.values import Vector
+from memfold_schemas.errors import Unavailable
+
+# Keeps a request under the server's 32 MB, even with 4,096 dimensions.
+_BATCH = 256
+_PAGE = 10_000
+
+
+class ServerIndex:
+    def __init__(self, client: QdrantClient, collection: str, address: str) -> None:
+        self._client = client
+        self._collection = collection
+        self._address = address
+
+    def identity(self) -> str | None:
+        with self._named_failures():
+            return f"{self._address}/{self._collection}" if self._client.collection_exists(self._collection) else None
+
+    def create(self, dimensions: int) -> None:
+        with self._named_failures():
+            self._client.create_collection(
+                self._collection,
+                vectors_config={
+                    DENSE: models.VectorParams(size=dimensions, distance=models.Distance.DOT, on_disk=True)
+                },
+                sparse_vectors_config={SPARSE: models.SparseVectorParams(modifier=models.Modifier.IDF)},
+                # A graph for each shelf and none across them: no search spans two.
+                hnsw_config=models.HnswConfigDiff(m=0, payload_m=16),
+            )
+            shelf = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
+            self._client.create_payload_index(self._collection, "shelf", shelf)
+            # Filtered on, but no reason for graphs of their own.
+            conversation = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False)
+            self._client.create_payload_index(self._collection, "conversation", conversation)
+            time = models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False)
+            self._client.create_payload_index(self._collection, "time", time)
+
+    def destroy(self) -> None:
+        with self._named_failures():
+            self._client.delete_collection(self._collection)
+
+    def upsert(self, shelf: Shelf, points: Sequence[Point]) -> None:
+        for start in range(0, len(points), _BATCH):
+            rows = [
+                models.PointStruct(
+                    id=shelf.point_id(point.number),
+                    vector={DENSE: point.vector.tolist(), SPARSE: _sparse(*point.sparse())},
+                    payload=point.payload(shelf),
+                )
+                for point in points[start : start + _BATCH]
+            ]
+            with self._named_failures():
+                self._client.upsert(self._collection, rows, wait=True)
+
+    def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
+        ids: list[Any] = [shelf.point_id(number) for number in numbers]
+        for start in range(0, len(ids), _PAGE):
+            with self._named_failures():
+                self._client.delete(self._collection, models.PointIdsList(points=ids[start : start + _PAGE]), wait=True)
+
+    def numbers(self, shelf: Shelf) -> set[int]:
+        found: set[int] = set()
+        offset = None
+        while True:
+            with self._named_failures():
+                records, offset = self._client.scroll(
+                    self._collection, _filter(shelf, Window()), limit=_PAGE, offset=offset, with_payload=False
+                )
+            found.update(number_of(record.id) for record in records)
+            if offset is None:
+                return found
+
+    def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits:
+        wanted = _filter(shelf, window)
+        requests = [models.QueryRequest(query=vector.tolist(), using=DENSE, filter=wanted, limit=limit)]
+        if terms:
+            own_idf = models.SearchParams(idf=models.IdfCorpusParams(corpus=_filter(shelf, Window())))
+            query = _sparse(*sparse_query(terms))
+            requests.append(models.QueryRequest(query=query, using=SPARSE, filter=wanted, limit=limit, params=own_idf))
+        with self._named_failures():
+            replies = self._client.query_batch_points(self._collection, requests)
+        scores = [{number_of(hit.id): hit.score for hit in reply.points} for reply in replies]
+        return Hits(scores[0], scores[1] if terms else {})
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def _named_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiException as error:
+            cause = f"status {error.status_code}" if isinstance(error, UnexpectedResponse) else "no answer"
+            raise Unavailable(
+                f"Cannot use Qdrant at {self._address} ({cause}). "
+                "Start it, or correct MEMFOLD_QDRANT_URL and MEMFOLD_QDRANT_API_KEY."
+            ) from error
+
+
+def _sparse(indices: list[int], values: list[float]) -> models.SparseVector:
+    return models.SparseVector(indices=indices, values=values)
+
+
+def _filter(shelf: Shelf, window: Window) -> models.Filter:
+    must: list[Any] = [models.FieldCondition(key="shelf", match=models.MatchValue(value=shelf.name))]
+    if window.conversation:
+        must.append(
+            models.FieldCondition(key="conversation", match=models.MatchValue(value=hashed(window.conversation)))
+        )
+    if bounds := time_range(window):
+        must.append(models.FieldCondition(key="time", range=models.Range(**bounds)))
+    return models.Filter(must=must)

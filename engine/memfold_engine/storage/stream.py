@@ -1,0 +1,98 @@
+"""The Redis stream that producers write to, read through one consumer group."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import redis
+
+from memfold_engine.settings import address
+from memfold_schemas.errors import Unavailable
+from memfold_schemas.events import STREAM
+
+GROUP = "intake"
+_PAGE = 1000
+
+
+class StreamEntry(NamedTuple):
+    id: str
+    fields: dict[bytes, bytes]
+
+    @property
+    def added(self) -> datetime:
+        try:
+            return datetime.fromtimestamp(int(self.id.partition("-")[0]) / 1000, UTC)
+        except (OverflowError, ValueError, OSError):  # A producer chose the id itself.
+            return datetime.now(UTC)
+
+
+def _entries(rows: Any) -> list[StreamEntry]:
+    return [StreamEntry(entry_id.decode(), fields) for entry_id, fields in rows if fields is not None]
+
+
+class Stream:
+    def __init__(self, url: str) -> None:
+        self.address = address(url)
+        self._redis: Any = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=3)
+
+    @contextmanager
+    def _named_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except redis.RedisError as error:
+            raise Unavailable(
+                f"Cannot use Redis at {self.address} ({type(error).__name__}). Start it, or correct MEMFOLD_REDIS_URL."
+            ) from error
+
+    def join(self) -> None:
+        """Make the group, from the start of the stream, unless it exists."""
+        with self._named_failures():
+            try:
+                self._redis.xgroup_create(STREAM, GROUP, id="0", mkstream=True)
+            except redis.ResponseError as error:
+                # A full Redis refuses to make a group even if it exists, and must still be drained.
+                if "BUSYGROUP" not in str(error) and not self._redis.xinfo_groups(STREAM):
+                    raise
+
+    def read(self, consumer: str, count: int, own_pending: bool) -> list[StreamEntry]:
+        """New entries, waiting up to a second; or those that this consumer read before and did not settle."""
+        with self._named_failures():
+            reply = self._redis.xreadgroup(GROUP, consumer, {STREAM: "0" if own_pending else ">"}, count, block=1000)
+        return _entries(reply[0][1]) if reply else []
+
+    def abandoned(self, consumer: str, idle_seconds: float, count: int) -> Iterator[list[StreamEntry]]:
+        """Take over what other consumers read and never settled, and forget those consumers once they hold nothing."""
+        cursor, idle = b"0-0", int(idle_seconds * 1000)
+        while True:
+            with self._named_failures():
+                cursor, rows, *_ = self._redis.xautoclaim(STREAM, GROUP, consumer, idle, cursor, count)
+            yield _entries(rows)
+            if cursor == b"0-0":
+                break
+        with self._named_failures():
+            for other in self._redis.xinfo_consumers(STREAM, GROUP):
+                # Deleting a consumer discards what it holds, so only one silent for an hour goes.
+                if not other["pending"] and other["idle"] > 3_600_000:
+                    self._redis.xgroup_delconsumer(STREAM, GROUP, other["name"])
+
+    def settle(self, ids: Sequence[str]) -> None:
+        """Acknowledge and delete by id. Nothing is trimmed by length, so the stream is exactly what SQL lacks."""
+        if ids:
+            with self._named_failures():
+                self._redis.pipeline().xack(STREAM, GROUP, *ids).xdel(STREAM, *ids).execute()
+
+    def everything(self) -> Iterator[StreamEntry]:
+        """Every entry that is there now, read or not."""
+        with self._named_failures():
+            start, last = "-", self._redis.xrevrange(STREAM, count=1)
+            while last and (entries := _entries(self._redis.xrange(STREAM, start, last[0][0], _PAGE))):
+                yield from entries
+                start = f"({entries[-1].id}"
+
+    def length(self) -> int:
+        with self._named_failures():
+            return int(self._redis.xlen(STREAM))
+
+    def close(self) -> None:
+        self._redis.close()

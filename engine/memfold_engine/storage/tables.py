@@ -1,0 +1,242 @@
+"""The tables. Every row of a user's hangs on `users.id`, which stands for one name in one tenant."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.types import TypeEngine
+
+from memfold_engine.storage.columns import Embedding, Moment
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _required(kind: type[TypeEngine[Any]], *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: type[TypeEngine[Any]], *names: str) -> list[Column[Any]]:
+    return [Column(name, kind) for name in names]
+
+
+def _key(name: str, kind: type[TypeEngine[Any]]) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _owner(primary_key: bool = True) -> Column[int]:
+    return Column(
+        "user_id", BigInteger, ForeignKey("users.id", ondelete="CASCADE"), primary_key=primary_key, nullable=False
+    )
+
+
+def _where(condition: str) -> dict[str, Any]:
+    return {"postgresql_where": text(condition), "sqlite_where": text(condition)}
+
+
+# storage/users.py says what each column means.
+users = Table(
+    "users",
+    metadata,
+    _key("id", BigInteger),
+    *_required(Text, "tenant", "name"),
+    *_required(BigInteger, "revision", "erasures", "events", "source_tokens", "new_events", "new_tokens"),
+    *_required(BigInteger, "last_seq", "embedded_seq", "indexed_seq", "folded_seq", "clustered_events", "last_note"),
+    *_required(Integer, "version_tokens", "llm_failures"),
+    *_required(Boolean, "held", "has_open_run"),
+    *_optional(Integer, "version", "indexed_version", "target_tokens"),
+    *_optional(Text, "last_heading", "lease_token"),
+    *_optional(Moment, "last_event_at", "clustered_at", "upgrade_at"),
+    *_optional(Moment, "not_before", "due_at", "dispatched_until", "embedding_until"),
+    UniqueConstraint("tenant", "name"),
+    Index("ix_users_due", "due_at", **_where("due_at IS NOT NULL")),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _owner(),
+    # Given under the user's row lock, so unlike a serial it is in commit order and safe as a cursor.
+    _key("seq", BigInteger),
+    *_required(Text, "id", "text"),
+    *_required(Moment, "time"),
+    *_required(Integer, "utc_offset", "tokens"),
+    # Empty for none, so that such events still follow one another in the index below.
+    *_required(Text, "conversation"),
+    *_required(Boolean, "pinned"),
+    *_optional(Text, "role", "speaker"),
+    *_optional(Float, "importance"),
+    # JSON kept as text, because jsonb would reorder its keys.
+    *_optional(Text, "metadata"),
+    # The text less what it echoes of memfold's own context; null if it echoes nothing.
+    *_optional(Text, "fresh_text"),
+    # Why runs pass over this event.
+    *_optional(Text, "set_aside"),
+    UniqueConstraint("user_id", "id"),
+    Index("ix_events_time", "user_id", "time", "seq"),
+    Index("ix_events_conversation", "user_id", "conversation", "time", "seq"),
+    Index("ix_events_pinned", "user_id", "pinned", **_where("pinned")),
+    Index("ix_events_set_aside", "user_id", "set_aside", **_where("set_aside IS NOT NULL")),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    _owner(),
+    _key("key", BigInteger),
+    *_required(BigInteger, "seq"),
+    *_required(Integer, "parts"),
+    # Null where the passage is its whole event.
+    *_optional(Text, "text"),
+    *_required(Embedding, "vector"),
+    *_required(Boolean, "awaits_llm"),
+    Index("ix_passages_awaiting", "user_id", "awaits_llm", "key", **_where("awaits_llm")),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    _owner(),
+    _key("key", BigInteger),
+    _key("digest", Text),
+    *_required(Text, "text"),
+    *_optional(Text, "speaker"),
+    *_required(JSON, "passages", "supersedes"),
+    *_required(Float, "importance"),
+    *_optional(Embedding, "vector"),
+)
+
+pools = Table(
+    "pools",
+    metadata,
+    _owner(),
+    *_required(BigInteger, "through_seq"),
+    *_required(Integer, "budget"),
+    *_required(Boolean, "complete"),
+    *_required(JSON, "passages"),
+)
+
+topics = Table("topics", metadata, _owner(), _key("number", Integer), *_required(Text, "label"))
+
+notes = Table(
+    "notes",
+    metadata,
+    _owner(),
+    _key("number", BigInteger),
+    *_required(Text, "kind", "period", "text"),
+    *_required(Moment, "time"),
+    *_required(Integer, "utc_offset", "tokens"),
+    *_required(BigInteger, "key"),
+    *_required(JSON, "sources", "parts"),
+    *_required(Boolean, "pinned"),
+    *_optional(Text, "speaker", "conversation"),
+    *_optional(Integer, "topic"),
+    *_optional(Embedding, "vector"),
+    # The last version that held the note; null while the current one does. Pruning goes by it.
+    *_optional(Integer, "last_version"),
+    Index("ix_notes_last_version", "user_id", "last_version"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    _owner(),
+    _key("number", Integer),
+    *_optional(Integer, "parent"),
+    *_required(Moment, "created"),
+    *_required(Text, "trigger"),
+    *_required(Integer, "budget", "tokens", "note_count"),
+    *_required(BigInteger, "source_tokens", "events", "through_seq"),
+    # Note numbers, most important first.
+    *_required(JSON, "notes"),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _key("id", Text),
+    _owner(primary_key=False),
+    *_required(Text, "trigger", "state"),
+    *_required(Integer, "attempts"),
+    *_required(BigInteger, "done_seq"),
+    *_required(Moment, "created"),
+    *_required(JSON, "cost"),
+    *_optional(Moment, "finished", "failed_at"),
+    *_optional(BigInteger, "through_seq", "suspect_seq"),
+    *_optional(Integer, "budget", "version"),
+    *_optional(Text, "error", "llm_error"),
+    Index("ix_runs_user", "user_id", "created"),
+    Index("ix_runs_finished", "finished"),
+    Index("ix_runs_failed", "failed_at", **_where("failed_at IS NOT NULL")),
+)
+
+# Only the vector of a query is kept.
+queries = Table("queries", metadata, _owner(), _key("asked", Moment), *_required(Embedding, "vector"))
+
+# A row says that the index is behind SQL for this user. It outlives an erased user, so it has no foreign key.
+outbox = Table(
+    "outbox",
+    metadata,
+    _key("user_id", BigInteger),
+    *_required(BigInteger, "revision"),
+    # Above 0 when every point must be compared with SQL, not only the new ones added.
+    *_required(BigInteger, "verify"),
+    *_required(Integer, "failures"),
+    *_required(Moment, "created", "due_at"),
+    *_optional(Text, "lease_token", "error"),
+    Index("ix_outbox_due", "due_at"),
+)
+
+# Hashes only: enough to know an erased event when it is delivered again.
+tombstones = Table("tombstones", metadata, _key("owner", LargeBinary), _key("event", LargeBinary))
+
+dead_letters = Table(
+    "dead_letters",
+    metadata,
+    _key("tenant", Text),
+    _key("id", Text),
+    *_optional(Text, "user"),
+    *_required(Text, "reason", "payload"),
+    *_required(Moment, "created"),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    _key("id", Text),
+    *_required(Text, "hash", "tenant"),
+    *_optional(Text, "user", "label"),
+    *_required(Moment, "created"),
+    *_optional(Moment, "revoked"),
+    UniqueConstraint("hash"),
+)
+
+# When each role of the workers last reported in.
+heartbeats = Table("heartbeats", metadata, _key("role", Text), *_required(Moment, "seen"))
+
+# One row: the model that made the stored vectors, known by what it makes of a fixed sentence.
+embedding_model = Table(
+    "embedding_model", metadata, _key("id", Integer), *_required(Text, "name"), *_required(Embedding, "probe")
+)
+
+# One row: the index that `users.indexed_seq` speaks of.
+current_index = Table("current_index", metadata, _key("id", Integer), *_required(Text, "name"))

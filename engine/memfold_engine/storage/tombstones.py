@@ -1,0 +1,57 @@
+"""Tombstones: how an erased event is known when it is delivered again, though nothing of it is kept."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable
+
+import sqlalchemy as sa
+
+from memfold_engine.storage.database import upsert
+from memfold_engine.storage.tables import tombstones
+from memfold_engine.storage.users import Owner
+
+
+def _hash(*fields: str) -> bytes:
+    return hashlib.sha256(json.dumps(fields).encode()).digest()[:16]
+
+
+def mark_of(owner: Owner, event_id: str, text: str) -> bytes:
+    """The text is part of it, so that an app may use the id again for something new."""
+    return _hash(*owner, event_id, text)
+
+
+def add(connection: sa.Connection, owner: Owner, marks: Iterable[bytes]) -> None:
+    whose = _hash(*owner)
+    if rows := [{"owner": whose, "event": mark} for mark in marks]:
+        connection.execute(upsert(connection, tombstones).on_conflict_do_nothing(), rows)
+
+
+def owners_with_any(connection: sa.Connection, owners: Collection[Owner]) -> set[Owner]:
+    by_hash = {_hash(*owner): owner for owner in owners}
+    query = sa.select(tombstones.c.owner).where(tombstones.c.owner.in_(by_hash)).distinct()
+    return {by_hash[found] for found in connection.scalars(query)}
+
+
+def present(connection: sa.Connection, owner: Owner, marks: Collection[bytes]) -> set[bytes]:
+    return set(connection.scalars(sa.select(tombstones.c.event).where(_named(owner, marks))))
+
+
+def lift(connection: sa.Connection, owner: Owner, marks: Collection[bytes]) -> None:
+    connection.execute(tombstones.delete().where(_named(owner, marks)))
+
+
+def _named(owner: Owner, marks: Collection[bytes]) -> sa.ColumnElement[bool]:
+    return (tombstones.c.owner == _hash(*owner)) & tombstones.c.event.in_(marks)
+
+
+# A bad stream entry has no event to know it by. If intake was holding it when it was erased, its id does.
+_ENTRIES = Owner("", "")
+
+
+def add_entries(connection: sa.Connection, entry_ids: Iterable[str]) -> None:
+    add(connection, _ENTRIES, map(_hash, entry_ids))
+
+
+def erased_entries(connection: sa.Connection, entry_ids: Collection[str]) -> set[str]:
+    buried = present(connection, _ENTRIES, [_hash(entry_id) for entry_id in entry_ids]) if entry_ids else set()
+    return {entry_id for entry_id in entry_ids if _hash(entry_id) in buried}

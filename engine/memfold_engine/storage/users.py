@@ -1,0 +1,159 @@
+"""A user's row: their counters, cursors and lease. Whoever changes anything of a user's locks this row first."""
+
+import secrets
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from memfold_engine.compression.triggers import Pressure, Thresholds, next_run
+from memfold_engine.storage.columns import now
+from memfold_engine.storage.database import among, among_pairs, upsert
+from memfold_engine.storage.tables import users
+
+
+class Owner(NamedTuple):
+    """A user as an app names them."""
+
+    tenant: str
+    name: str
+
+
+@dataclass(kw_only=True)
+class User(Pressure):
+    id: int
+    """Random, so that nothing left in a queue or an index can point at a later user."""
+    tenant: str
+    name: str
+    revision: int = 0
+    """Rises whenever the context may have changed."""
+    erasures: int = 0
+    source_tokens: int = 0
+    last_seq: int = 0
+    embedded_seq: int = 0
+    indexed_seq: int = 0
+    folded_seq: int = 0
+    """The last event that the current version stands for."""
+    last_note: int = 0
+    last_heading: str | None = None
+    version: int | None = None
+    indexed_version: int | None = None
+    target_tokens: int | None = None
+    llm_failures: int = 0
+    has_open_run: bool = False
+    lease_token: str | None = None
+    not_before: datetime | None = None
+    """The end of the lease, or without one of the back-off after a failure."""
+    due_at: datetime | None = None
+    dispatched_until: datetime | None = None
+    embedding_until: datetime | None = None
+    """Someone is embedding the next events. Only saves work: `embedded_seq` decides whose result counts."""
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.tenant, self.name)
+
+
+_BY_OWNER = sa.select(users).where(users.c.tenant == sa.bindparam("tenant"), users.c.name == sa.bindparam("name"))
+_BY_ID = sa.select(users).where(users.c.id == sa.bindparam("id"))
+_SAVE = users.update().where(users.c.id == sa.bindparam("user_id"))
+
+
+def _user(row: sa.RowMapping | None) -> User | None:
+    return User(**row) if row else None
+
+
+def find(connection: sa.Connection, owner: Owner, lock: bool = False) -> User | None:
+    query = _BY_OWNER.with_for_update() if lock else _BY_OWNER
+    return _user(connection.execute(query, owner._asdict()).mappings().first())
+
+
+def get(connection: sa.Connection, user_id: int, lock: bool = False) -> User | None:
+    return _user(connection.execute(_BY_ID.with_for_update() if lock else _BY_ID, {"id": user_id}).mappings().first())
+
+
+def lock_or_create(connection: sa.Connection, owners: Collection[Owner]) -> dict[Owner, User]:
+    """Every transaction creates in order of name and then locks in order of id, so none can deadlock."""
+    named = among_pairs(connection, users.c.tenant, users.c.name, owners)
+    while True:
+        known = {Owner(*row) for row in connection.execute(sa.select(users.c.tenant, users.c.name).where(named))}
+        missing = [User(id=secrets.randbits(63), tenant=t, name=name) for t, name in sorted(set(owners) - known)]
+        if missing:
+            connection.execute(upsert(connection, users).on_conflict_do_nothing(), [vars(user) for user in missing])
+        rows = connection.execute(sa.select(users).where(named).order_by(users.c.id).with_for_update()).mappings()
+        found = {Owner(row["tenant"], row["name"]): User(**row) for row in rows}
+        if len(found) == len(owners):  # Otherwise one was erased in between.
+            return found
+
+
+def save(connection: sa.Connection, thresholds: Thresholds, *changed: User) -> None:
+    """Write locked rows back. Due work follows from the row, so this is the one place that schedules it."""
+    moment = now()
+    for user in changed:
+        user.due_at = _due_at(user, thresholds.for_target(user.target_tokens), moment)
+    fixed = ("id", "tenant", "name")
+    rows = [{"user_id": user.id} | {k: v for k, v in vars(user).items() if k not in fixed} for user in changed]
+    connection.execute(_SAVE, rows)
+
+
+def _due_at(user: User, thresholds: Thresholds, moment: datetime) -> datetime | None:
+    due = next_run(user, thresholds, moment)
+    at = moment if user.has_open_run else due and due.at
+    if at is None:
+        return None
+    if at <= moment and user.due_at:
+        at = min(at, user.due_at)  # More events do not cost a waiting user their place in the queue.
+    return max(at, user.not_before or at)
+
+
+def delete(connection: sa.Connection, user_ids: Iterable[int]) -> None:
+    connection.execute(users.delete().where(among(connection, users.c.id, list(user_ids))))
+
+
+def due(connection: sa.Connection, limit: int, undispatched: bool = False) -> list[int]:
+    """Of the `limit` who have waited longest, all, or those for whom no message is on its way."""
+    moment = now()
+    query = sa.select(users.c.id, users.c.dispatched_until).where(users.c.due_at <= moment)
+    rows = connection.execute(query.order_by(users.c.due_at).limit(limit))
+    return [user_id for user_id, until in rows if not (undispatched and until and until > moment)]
+
+
+def mark_dispatched(connection: sa.Connection, user_ids: Collection[int], patience: timedelta) -> list[int]:
+    """Those of the users for whom no message is on its way. One that is lost is sent again after `patience`."""
+    moment = now()
+    unsent = users.c.dispatched_until.is_(None) | (users.c.dispatched_until <= moment)
+    free = sa.select(users.c.id).where(among(connection, users.c.id, user_ids), unsent)
+    marked = set(connection.scalars(free.with_for_update(skip_locked=True)))
+    if marked:
+        chosen = among(connection, users.c.id, marked)
+        connection.execute(users.update().where(chosen).values(dispatched_until=moment + patience))
+    return [user_id for user_id in user_ids if user_id in marked]
+
+
+def page(connection: sa.Connection, tenant: str, prefix: str, after: str, limit: int) -> list[User]:
+    starts = sa.func.substr(users.c.name, 1, len(prefix)) == prefix
+    query = sa.select(users).where(users.c.tenant == tenant, users.c.name > after, starts)
+    return [User(**row) for row in connection.execute(query.order_by(users.c.name).limit(limit)).mappings()]
+
+
+def forget_vectors(connection: sa.Connection) -> None:
+    connection.execute(users.update().values(embedded_seq=0, indexed_seq=0, indexed_version=None, embedding_until=None))
+
+
+def begin_embedding(connection: sa.Connection, user: User, patience: timedelta) -> bool:
+    free = users.c.embedding_until.is_(None) | (users.c.embedding_until <= now())
+    query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq, free)
+    return connection.execute(query.values(embedding_until=now() + patience)).rowcount > 0
+
+
+def advance_embedding(connection: sa.Connection, user: User, seq: int) -> bool:
+    """Move the cursor from where `user` saw it, and lock the row. False if another has moved it first."""
+    query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq)
+    return connection.execute(query.values(embedded_seq=seq, embedding_until=None)).rowcount > 0
+
+
+def extend_lease(connection: sa.Connection, user: User, lease: timedelta) -> bool:
+    query = users.update().where(users.c.id == user.id, users.c.lease_token == user.lease_token)
+    return connection.execute(query.values(not_before=now() + lease, due_at=now() + lease)).rowcount > 0

@@ -1,0 +1,84 @@
+"""Queries on versions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from memfold_engine.storage import events, notes, outbox
+from memfold_engine.storage.tables import versions
+from memfold_engine.storage.users import User
+from memfold_engine.values import Entry
+from memfold_schemas.versions import Version
+
+
+@dataclass
+class StoredVersion:
+    summary: Version
+    through_seq: int
+    notes: list[int]
+    """Note numbers, most important first."""
+
+
+def _stored(row: Any) -> StoredVersion:
+    return StoredVersion(Version(version=row.number, **row._asdict()), row.through_seq, row.notes)
+
+
+def get(connection: sa.Connection, user_id: int, number: int | None) -> StoredVersion | None:
+    row = connection.execute(
+        sa.select(versions).where(versions.c.user_id == user_id, versions.c.number == number)
+    ).first()
+    return _stored(row) if row else None
+
+
+def newest_first(connection: sa.Connection, user_id: int) -> list[StoredVersion]:
+    query = sa.select(versions).where(versions.c.user_id == user_id).order_by(versions.c.number.desc())
+    return [_stored(row) for row in connection.execute(query)]
+
+
+def current_notes(connection: sa.Connection, user: User) -> list[int]:
+    version = get(connection, user.id, user.version)
+    return version.notes if version else []
+
+
+def share_notes(connection: sa.Connection, user: User, entries: Sequence[Entry]) -> list[int]:
+    """Numbers for the entries: that of the same note in the current version, or else of a new row."""
+    current = notes.load(connection, user.id, current_notes(connection, user))
+    known = {_identity(entry): number for number, entry in current.items()}
+    numbers, new = [], {}
+    for entry in entries:
+        number = known.pop(_identity(entry), None)
+        if number is None:
+            number = user.last_note = user.last_note + 1
+            new[number] = entry
+        numbers.append(number)
+    notes.insert(connection, user.id, new)
+    return numbers
+
+
+def _identity(entry: Entry) -> tuple[object, ...]:
+    return entry.note.model_copy(update={"topic": None}), entry.key, entry.parts
+
+
+def make_current(connection: sa.Connection, user: User, version: StoredVersion, keep: int) -> None:
+    """Add the version, point the locked user at it, and prune all but the last `keep`."""
+    number = version.summary.version
+    before, after = set(current_notes(connection, user)), set(version.notes)
+    notes.set_last_version(connection, user.id, before - after, user.version)
+    notes.set_last_version(connection, user.id, after - before, None)
+    row = version.summary.model_dump(exclude={"version"}) | {"through_seq": version.through_seq, "notes": version.notes}
+    connection.execute(versions.insert().values(user_id=user.id, number=number, **row))
+    connection.execute(versions.delete().where(versions.c.user_id == user.id, versions.c.number <= number - keep))
+    notes.prune(connection, user.id, number - keep)
+    user.version, user.version_tokens, user.folded_seq = number, version.summary.tokens, version.through_seq
+    user.revision += 1
+    events.count_new(connection, user)
+    outbox.add(connection, [user.id])
+
+
+def rewrite(connection: sa.Connection, user_id: int, version: StoredVersion) -> None:
+    """Only erasure changes a version."""
+    row = version.summary.model_dump(include={"tokens", "note_count", "events", "source_tokens"})
+    chosen = versions.update().where(versions.c.user_id == user_id, versions.c.number == version.summary.version)
+    connection.execute(chosen.values(notes=version.notes, **row))

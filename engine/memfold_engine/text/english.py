@@ -1,0 +1,54 @@
+"""The closed word classes of English."""
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FIRST_PERSON = word_set("i i'm i've i'd i'll im ive me my mine myself we we're we've we'd we'll us our ours ourselves")
+SECOND_PERSON = word_set("you you're you've you'd you'll your yours yourself yourselves u ur ya y'all")
+THIRD_PERSON = word_set(
+    "he he'd he'll him his himself she she'd she'll her hers herself it it'll its itself "
+    "they they're they've they'd they'll them their theirs themselves"
+)
+AUXILIARIES = word_set(
+    "am is are was were be been being have has had having do does did doing will would shall should can could "
+    "might must gonna wanna gotta"
+)
+NEGATED_AUXILIARIES = word_set(
+    "isn't aren't wasn't weren't haven't hasn't hadn't don't doesn't didn't won't wouldn't shouldn't can't cannot "
+    "couldn't mustn't ain't isnt arent wasnt havent hasnt dont doesnt didnt wont wouldnt cant couldnt"
+)
+DETERMINERS = word_set("a an the this that these those some any each every all both either such another other own")
+PREPOSITIONS = word_set(
+    "about above across after against along among around as at before behind between by down during for from in into "
+    "of off on onto out over since through to toward towards under until up upon with within"
+)
+CONJUNCTIONS = word_set("and but or so yet because if than then though although while whether")
+QUESTION_WORDS = word_set("what which who whom whose when where why how")
+
+FUNCTION_WORDS = frozenset().union(
+    FIRST_PERSON,
+    SECOND_PERSON,
+    THIRD_PERSON,
+    AUXILIARIES,
+    NEGATED_AUXILIARIES,
+    DETERMINERS,
+    PREPOSITIONS,
+    CONJUNCTIONS,
+    QUESTION_WORDS,
+    word_set("not no nor there here very too also just really quite much more most"),
+)
+
+# Words that keep a conversation going and say nothing that would be asked about later.
+PLEASANTRIES = word_set(
+    "hi hey hello bye goodbye thanks thank please welcome congrats congratulations cheers sorry "
+    "wow whoa woah oh ooh ah aw aww um uh hmm haha hahaha lol lmao omg yay btw "
+    "yes yeah yep yup yea ok okay sure alright well right indeed certainly absolutely definitely totally exactly anyway"
+)
+# General praise and feeling, which fits any subject.
+PRAISE = word_set(
+    "good great nice cool awesome amazing wonderful fantastic incredible lovely beautiful gorgeous stunning "
+    "excellent perfect brilliant super fun sweet interesting exciting excited glad happy helpful important special "
+    "appreciate sounds sound looks"
+)

@@ -1,0 +1,41 @@
+"""Cutting text into sentences, and long events into passages."""
+
+import re
+from collections.abc import Iterator
+
+import sentencex
+
+from memfold_engine.text.words import UNSPACED
+
+# The embedder reads 256 word pieces; a character of Chinese or Japanese is about one.
+_PASSAGE_CHARACTERS = 800
+_UNSPACED_PASSAGE_CHARACTERS = 250
+_BREAKS = ("\n\n", "\n", ". ", "。", "! ", "? ", "！", "？", "; ", ", ", "，", " ")
+# Thai, Lao and Khmer end a sentence with a space.
+_SPACE_AS_STOP = re.compile(
+    "(?<=[\u0e01-\u0e4e\u0e80-\u0ecf\u1780-\u17d5]) +(?=[\u0e01-\u0e4e\u0e80-\u0ecf\u1780-\u17d5])"
+)
+
+
+def sentences(line: str, language: str = "en") -> list[str]:
+    found = (piece for sentence in sentencex.segment(language, line) for piece in _SPACE_AS_STOP.split(sentence))
+    return [sentence for piece in found if (sentence := piece.strip())]
+
+
+def passages(text: str) -> list[str]:
+    """Pieces that join back into exactly `text`, cut at the strongest break in reach."""
+    return list(_cut(text))
+
+
+def _cut(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        window = text[start : start + _PASSAGE_CHARACTERS]
+        if not window.isascii() and len(UNSPACED.findall(window)) > _UNSPACED_PASSAGE_CHARACTERS:
+            window = window[:_UNSPACED_PASSAGE_CHARACTERS]
+        if start + len(window) < len(text):
+            ends = (window.rfind(mark, len(window) // 4) for mark in _BREAKS)
+            cuts = (end + len(mark) for end, mark in zip(ends, _BREAKS, strict=True) if end > 0)
+            window = window[: next(cuts, len(window))]
+        yield window
+        start += len(window)

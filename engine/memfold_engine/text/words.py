@@ -1,0 +1,59 @@
+"""Search terms: the same word gives the same term whatever its case, accents or ending."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import regex
+import Stemmer
+
+from memfold_engine.text.english import FUNCTION_WORDS
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = regex.compile(f"[{_UNSPACED}]")
+_WORD = regex.compile(rf"[{_UNSPACED}]+|[[\w]--[_{_UNSPACED}]]+(?:'[a-z]+)?|\p{{So}}", regex.V1)
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
+# Marks that people type or leave out at will. Those of Thai or Hindi are letters, and stay.
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "ى": "ي"})
+_ARABIC_ARTICLE = re.compile("^(?:[وف]?[بك]?ال|[وف]?لل)(?=..)")
+_ELISION = re.compile(r"^(?:[cdjlmnst]|qu|dell|all|nell|un)'(?=..)")
+_ENGLISH, _RUSSIAN, _ARABIC = (Stemmer.Stemmer(name, 0) for name in ("english", "russian", "arabic"))
+_LONGEST_WORD = 64
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare.translate(_PLAIN_LETTERS))
+
+
+def words(text: str) -> list[str]:
+    """Folded words. In a script without spaces, a word is a whole run of it."""
+    folded = fold(text)
+    return _ASCII_WORD.findall(folded) if folded.isascii() else _WORD.findall(folded)
+
+
+def terms(text: str) -> list[str]:
+    return [term for word in words(text) for term in terms_of_word(word)]
+
+
+def terms_of_word(word: str) -> tuple[str, ...]:
+    if not word.isascii() and UNSPACED.match(word):
+        pairs = (word[at : at + 2] for at in range(len(word) - 1))
+        # One Han character can be a word; one kana or Thai letter is not.
+        return (*(letter for letter in word if "\u3400" <= letter <= "\u9fff" or len(word) == 1), *pairs)
+    return _stem(word[:_LONGEST_WORD])
+
+
+@lru_cache(maxsize=200_000)
+def _stem(word: str) -> tuple[str, ...]:
+    """Stemmed by script, not by language: a query is too short to tell its language, and must match all the same."""
+    word = _ELISION.sub("", word).removesuffix("'s")
+    if word in FUNCTION_WORDS:
+        return ()
+    if "\u0600" <= word[0] <= "\u06ff":
+        return (_ARABIC.stemWord(_ARABIC_ARTICLE.sub("", word)),)
+    return ((_RUSSIAN if "\u0400" <= word[0] <= "\u04ff" else _ENGLISH).stemWord(word),)

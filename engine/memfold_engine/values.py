@@ -1,0 +1,120 @@
+"""The values that pass between storage and the pure folders."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memfold_schemas.notes import Note
+
+Vector = NDArray[np.float32]
+"""One embedding of unit length, or a matrix with one in each row."""
+
+Count = Callable[[str], int]
+"""Counts a text's tokens."""
+
+PART_BITS = 16
+
+
+def passage_key(seq: int, part: int = 0) -> int:
+    return seq << PART_BITS | part
+
+
+def seq_of(key: int) -> int:
+    return key >> PART_BITS
+
+
+def unit(vectors: Vector) -> Vector:
+    scaled: Vector = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled.astype(np.float32, copy=False)
+
+
+def centre(vectors: Sequence[Vector]) -> Vector:
+    return unit(np.mean(vectors, axis=0))
+
+
+NO_VECTOR: Vector = np.zeros(0, dtype=np.float32)
+
+
+@dataclass(slots=True, eq=False)
+class Passage:
+    """A whole event, or a piece of a long one that is short enough to embed."""
+
+    key: int
+    """The event's place in its user's order of arrival, then the piece's place in the event."""
+    event: str
+    text: str
+    time: datetime
+    speaker: str | None = None
+    role: str | None = None
+    conversation: str | None = None
+    importance: float | None = None
+    pinned: bool = False
+    parts: int = 1
+    """How many passages the event has."""
+    previous: int | None = None
+    """The seq of the event before it in its conversation."""
+    vector: Vector = field(default_factory=lambda: NO_VECTOR)
+
+    @property
+    def seq(self) -> int:
+        return self.key >> PART_BITS
+
+    @property
+    def part(self) -> int:
+        return self.key - passage_key(self.seq)
+
+    @property
+    def order(self) -> tuple[datetime, int]:
+        return self.time, self.key
+
+
+class Part(NamedTuple):
+    """A stretch of a note's text, with the events that its words came from, so that erasure can take just that."""
+
+    length: int
+    events: tuple[str, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A note with what the engine knows of it besides."""
+
+    note: Note
+    key: int
+    """The key of its first passage, which orders notes of the same moment."""
+    parts: tuple[Part, ...] = ()
+    conversation: str | None = None
+    vector: Vector = field(default_factory=lambda: NO_VECTOR)
+    tokens: int = 0
+    """Of its rendered line; 0 if not counted yet."""
+
+
+@dataclass(slots=True, eq=False)
+class Summary:
+    """A fact that the LLM wrote and the checks accepted."""
+
+    text: str
+    speaker: str | None
+    passages: tuple[int, ...]
+    """Keys of the passages that support it. The first gives its date."""
+    importance: float
+    supersedes: tuple[int, ...] = ()
+    """Keys of passages whose statement it replaces."""
+    vector: Vector = field(default_factory=lambda: NO_VECTOR)
+
+
+def verbatim(passage: Passage, tokens: int = 0) -> Entry:
+    """A passage word for word. Only a whole event is `verbatim`; a piece of one is an extract."""
+    note = Note(
+        text=passage.text if passage.parts == 1 else passage.text.strip(),
+        time=passage.time,
+        speaker=passage.speaker,
+        sources=(passage.event,),
+        kind="verbatim" if passage.parts == 1 else "extract",
+        pinned=passage.pinned,
+    )
+    return Entry(note, passage.key, (Part(len(note.text), note.sources),), passage.conversation, passage.vector, tokens)

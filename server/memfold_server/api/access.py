@@ -1,0 +1,106 @@
+"""Who is asking, and whose memory they may reach."""
+
+import secrets
+from typing import Annotated, NamedTuple
+from urllib.parse import unquote
+
+from fastapi import Depends, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import TypeAdapter, ValidationError
+from starlette.datastructures import Headers
+
+from memfold_engine.settings import reveal
+from memfold_engine.storage import keys
+from memfold_engine.storage.users import Owner
+from memfold_engine.wiring import Engine
+from memfold_schemas.errors import Forbidden, InvalidInput, Unauthorized, describe
+from memfold_schemas.events import DEFAULT_TENANT, Name
+
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_NAME = TypeAdapter(Name)
+
+
+class Caller(NamedTuple):
+    tenant: str = DEFAULT_TENANT
+    user: str | None = None
+    """Set for a key to one user only."""
+
+    def owner(self, name: str) -> Owner:
+        if self.user not in (None, name):
+            raise Forbidden("This key is for another user.")
+        return Owner(self.tenant, name)
+
+
+def needs_key(engine: Engine) -> bool:
+    if engine.settings.api_key:
+        return True
+    with engine.database.read() as connection:
+        return keys.any_made(connection)
+
+
+def identify(engine: Engine, secret: str | None, headers: Headers) -> Caller:
+    configured = reveal(engine.settings.api_key)
+    if secret and configured and secrets.compare_digest(secret.encode(), configured.encode()):
+        return Caller()
+    if not needs_key(engine):
+        _refuse_other_sites(headers)
+        return Caller()
+    if secret:
+        with engine.database.read() as connection:
+            if key := keys.find(connection, secret):
+                return Caller(key.tenant, key.user)
+    problem = "The API key is unknown or revoked." if secret else "This server needs an API key."
+    raise Unauthorized(f"{problem} Send one as `Authorization: Bearer KEY`, or set MEMFOLD_API_KEY.")
+
+
+def _refuse_other_sites(headers: Headers) -> None:
+    """With no key, being on this machine is the only credential, and any web page open in a browser here has it."""
+    host = headers.get("host", "").lower()
+    name = host.partition("]")[0].removeprefix("[") if host.startswith("[") else host.partition(":")[0]
+    if name not in LOOPBACK_NAMES:
+        raise Forbidden("Without an API key, this server answers only to localhost. Set MEMFOLD_API_KEY.")
+    foreign_origin = headers.get("origin", f"http://{host}") != f"http://{host}"
+    if foreign_origin or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        raise Forbidden("Without an API key, this server refuses requests from other sites.")
+
+
+def path_name(field: str, raw: str) -> str:
+    """Routes match the path as it was sent, so that an encoded slash stays part of a name."""
+    try:
+        return _NAME.validate_python(unquote(raw, errors="strict"))
+    except ValidationError as error:
+        raise InvalidInput(describe({**problem, "loc": [field]} for problem in error.errors())) from None
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{field}: is not percent-encoded UTF-8") from None
+
+
+async def _engine(request: Request) -> Engine:
+    engine: Engine = request.app.state.engine
+    return engine
+
+
+TheEngine = Annotated[Engine, Depends(_engine)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _caller(request: Request, _: _Bearer) -> Caller:
+    """The gate has identified them, before any of the body was read. The parameter puts the key in OpenAPI."""
+    caller: Caller = request.state.caller
+    return caller
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def _owner(caller: TheCaller, user: Annotated[str, Path()]) -> Owner:
+    return caller.owner(path_name("user", user))
+
+
+async def _tenant(caller: TheCaller) -> str:
+    if caller.user is not None:
+        raise Forbidden("This needs a key for the whole tenant.")
+    return caller.tenant
+
+
+TheOwner = Annotated[Owner, Depends(_owner)]
+TheTenant = Annotated[str, Depends(_tenant)]

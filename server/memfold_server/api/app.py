@@ -1,0 +1,94 @@
+"""Putting the API together, with the background work that the set-up leaves to the server."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from memfold_engine.background import Background
+from memfold_engine.logs import log
+from memfold_engine.wiring import Engine
+from memfold_schemas.errors import InvalidInput, NotFound, Problem, TooLarge, describe
+from memfold_server.api import memory, operations, versions
+from memfold_server.api.gate import Gate, problem
+from memfold_server.gauges import Gauges
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "503": {"model": Problem}}
+
+
+def make_app(engine: Engine) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        background = _start_background(engine)
+        yield
+        await run_in_threadpool(background.stop)
+        engine.close()
+
+    app = FastAPI(
+        title="memfold",
+        version=version("memfold"),
+        lifespan=lifespan,
+        responses=_PROBLEMS,
+        # Swagger's page loads scripts from other sites.
+        docs_url=None,
+        redoc_url=None,
+        # Redirecting DELETE .../events/ to .../events would be harmless, but .../ana/ to .../ana erases a user.
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={RequestValidationError: _invalid, HTTPException: _refused},
+    )
+    app.state.engine, app.state.gauges, app.state.dispatch = engine, Gauges(engine), _dispatcher(engine)
+    for routes in (memory, versions, operations):
+        app.include_router(routes.router)
+    app.add_middleware(Gate, engine=engine)
+    return app
+
+
+def _start_background(engine: Engine) -> Background:
+    background = Background(engine)
+    background.start_query_log()
+    if not engine.stream:
+        background.start_runs()
+    if not (engine.stream and engine.settings.qdrant_url):
+        background.start_index()
+    return background
+
+
+def _dispatcher(engine: Engine) -> Callable[[int], None]:
+    """How a run that was asked for reaches Celery without waiting for the sweep."""
+    if not engine.stream:
+        return lambda _: None
+    from kombu.exceptions import OperationalError
+
+    from memfold_worker import tasks
+
+    celery = tasks.make_app(engine.settings)
+
+    def dispatch(user_id: int) -> None:
+        try:
+            tasks.dispatch(celery, engine, [user_id])
+        except OperationalError as error:
+            log("dispatch_left_to_sweep", logging.WARNING, error)
+
+    return dispatch
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    if isinstance(error.body, bytes):
+        return problem(InvalidInput("The body must be JSON, sent with `Content-Type: application/json`."))
+    problems = [found | {"loc": found["loc"][1:] or found["loc"]} for found in error.errors()]
+    if problems[0]["type"] == "json_invalid":
+        return problem(InvalidInput(f"The body is not JSON, at character {problems[0]['loc'][0]}."))
+    return problem(InvalidInput(describe(problems)))
+
+
+async def _refused(_: Request, error: HTTPException) -> JSONResponse:
+    code = {kind.status: kind.code for kind in (NotFound, TooLarge)}.get(error.status_code, InvalidInput.code)
+    return JSONResponse(Problem(code=code, detail=error.detail).model_dump(), error.status_code, error.headers)

@@ -1,0 +1,83 @@
+"""Routes on one user's events and memory."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from memfold_engine import history, ingest, search
+from memfold_engine.context import read_context
+from memfold_engine.erase import Target, erase
+from memfold_schemas import limits
+from memfold_schemas.events import EventBatch, EventPage, Name, Pin, Receipt
+from memfold_schemas.notes import Context, Recall, RecallRequest
+from memfold_schemas.status import User
+from memfold_server.api.access import TheEngine, TheOwner, path_name
+
+router = APIRouter(prefix="/v1/users/{user}", tags=["memory"])
+
+
+@router.post("/events")
+def add_events(engine: TheEngine, owner: TheOwner, batch: EventBatch) -> Receipt:
+    """Store events. The reply comes after the SQL commit."""
+    return ingest.add_events(engine, owner, batch.events, batch.restore)
+
+
+@router.get("/events")
+def list_events(
+    engine: TheEngine,
+    owner: TheOwner,
+    conversation: Name | None = None,
+    cursor: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=limits.PAGE_EVENTS)] = 1000,
+    id: Annotated[list[Name] | None, Query(max_length=500, description="Only these, such as a note's sources.")] = None,
+) -> EventPage:
+    """Events in time order."""
+    return (
+        history.find_events(engine, owner, id)
+        if id
+        else history.list_events(engine, owner, conversation, cursor, limit)
+    )
+
+
+@router.get("/context")
+def context(
+    engine: TheEngine, owner: TheOwner, budget: Annotated[int | None, Query(ge=0, le=limits.BUDGET_TOKENS)] = None
+) -> Context:
+    """The current version plus the events since, rendered for a prompt."""
+    return read_context(engine, owner, budget)
+
+
+@router.post("/recall")
+def recall(engine: TheEngine, owner: TheOwner, request: RecallRequest) -> Recall:
+    """The notes and events that best answer a query, rendered for a prompt."""
+    return search.recall(engine, owner, request)
+
+
+@router.get("")
+def read_user(engine: TheEngine, owner: TheOwner) -> User:
+    """The sizes of a user's history and memory."""
+    return history.read_user(engine, owner)
+
+
+@router.put("/events/{id}/pin", status_code=204)
+def pin_event(engine: TheEngine, owner: TheOwner, id: str, pin: Pin) -> None:
+    """Keep an event word for word in every version from the next on, or stop doing so."""
+    history.pin(engine, owner, path_name("id", id), pin.pinned)
+
+
+@router.delete("/events/{id}", status_code=204)
+def erase_event(engine: TheEngine, owner: TheOwner, id: str) -> None:
+    """Erase an event from every version, the index and the queues."""
+    erase(engine, Target(owner, event=path_name("id", id)))
+
+
+@router.delete("/conversations/{id}", status_code=204)
+def erase_conversation(engine: TheEngine, owner: TheOwner, id: str) -> None:
+    """Erase every event of a conversation."""
+    erase(engine, Target(owner, conversation=path_name("id", id)))
+
+
+@router.delete("", status_code=204)
+def erase_user(engine: TheEngine, owner: TheOwner) -> None:
+    """Erase a user and all that is theirs."""
+    erase(engine, Target(owner))

@@ -1,0 +1,72 @@
+"""Routes for operators."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
+
+from memfold_engine import history, letters, status
+from memfold_engine.storage import overview
+from memfold_schemas.events import Event, Label, Receipt
+from memfold_schemas.status import DeadLetterPage, Status, UserPage
+from memfold_server.api.access import TheEngine, TheTenant, path_name
+
+router = APIRouter(tags=["operations"])
+
+_Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@router.get("/health")
+def health() -> dict[str, str]:
+    """Liveness: the process answers. Needs no key."""
+    return {"status": "ok"}
+
+
+@router.get("/ready")
+def ready(engine: TheEngine) -> dict[str, str]:
+    """Readiness: the database answers, which is all that writes and contexts need. Needs no key."""
+    with engine.database.read() as connection:
+        overview.last_seen(connection)
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=Response)
+def metrics(request: Request, _: TheTenant) -> Response:
+    """This process's metrics and the backlog's, for Prometheus."""
+    return Response(
+        generate_latest(REGISTRY) + generate_latest(request.app.state.gauges), media_type=CONTENT_TYPE_LATEST
+    )
+
+
+@router.get("/v1/status")
+def read_status(engine: TheEngine, tenant: TheTenant) -> Status:
+    """Each component's state, the backlog and the tenant's last failures."""
+    return status.read_status(engine, tenant)
+
+
+@router.get("/v1/users")
+def list_users(
+    engine: TheEngine, tenant: TheTenant, prefix: Label = "", cursor: Label | None = None, limit: _Limit = 100
+) -> UserPage:
+    """The tenant's users, by name."""
+    return history.list_users(engine, tenant, prefix, cursor, limit)
+
+
+@router.get("/v1/dead-letters")
+def list_dead_letters(
+    engine: TheEngine, tenant: TheTenant, cursor: Label | None = None, limit: _Limit = 100
+) -> DeadLetterPage:
+    """Stream entries that could not become events."""
+    return letters.list_dead(engine, tenant, cursor, limit)
+
+
+@router.post("/v1/dead-letters/{id}/replay")
+def replay_dead_letter(engine: TheEngine, tenant: TheTenant, id: str, corrected: Event | None = None) -> Receipt:
+    """Offer a dead letter again, as it is or as the corrected event in the body."""
+    return letters.replay(engine, tenant, path_name("id", id), corrected)
+
+
+@router.delete("/v1/dead-letters/{id}", status_code=204)
+def discard_dead_letter(engine: TheEngine, tenant: TheTenant, id: str) -> None:
+    """Delete a dead letter."""
+    letters.discard(engine, tenant, path_name("id", id))

@@ -1,0 +1,38 @@
+"""Starting the server."""
+
+import socket
+
+import uvicorn
+
+from memfold_engine import indexing
+from memfold_engine.logs import log
+from memfold_engine.wiring import Engine
+from memfold_schemas.errors import Misconfigured, Unavailable
+from memfold_server.api.access import LOOPBACK_NAMES, needs_key
+from memfold_server.api.app import make_app
+
+
+def serve(engine: Engine, host: str, port: int) -> None:
+    if host not in LOOPBACK_NAMES and not needs_key(engine):
+        raise Misconfigured(
+            f"--host {host} would let other machines read every memory. "
+            "Set MEMFOLD_API_KEY, or make a key with `memfold keys create`."
+        )
+    _ = engine.tokenizer
+    try:
+        indexing.prepare(engine)
+        engine.embedder.embed(["ready"])
+    except Unavailable as error:
+        # Writes and contexts need neither the index nor the embedder, and the indexer keeps trying.
+        log("index_not_ready", error=error)
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Misconfigured(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # No access log: a path holds a user's name.
+    config = uvicorn.Config(
+        make_app(engine), log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=10
+    )
+    log("server_started", url=f"http://{host}:{port}", database=engine.database.address)
+    uvicorn.Server(config).run([listener])

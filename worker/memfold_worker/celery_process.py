@@ -1,0 +1,20 @@
+"""The child process that is Celery's worker or its beat: `python -m memfold_worker.celery_process ARGS`."""
+
+import os
+import signal
+import sys
+import threading
+
+from memfold_engine.settings import load_settings
+from memfold_worker.tasks import make_app
+
+
+def _die_with_parent() -> None:
+    """The parent holds the other end of standard input, so this read ends when the parent does."""
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    make_app(load_settings()).start(sys.argv[1:])

@@ -1,0 +1,95 @@
+"""Starting and stopping a worker's roles.
+
+Intake and the indexer are threads of this process. Celery runs in children, because it forks, and a process with
+threads and a loaded model must not.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+
+from prometheus_client import CollectorRegistry, multiprocess, start_http_server
+
+from memfold_engine.background import Background
+from memfold_engine.logs import log
+from memfold_engine.status import HEARTBEAT_SECONDS
+from memfold_engine.storage import overview
+from memfold_engine.wiring import Engine
+from memfold_schemas.errors import MemfoldError, Misconfigured
+from memfold_worker.intake import Intake
+
+DEFAULT_METRICS_PORT = 9420
+_GRACE_SECONDS = 25
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def work(engine: Engine, roles: Collection[str], concurrency: int) -> None:
+    """Return after SIGTERM or SIGINT. Raise if Celery stops by itself, so that a supervisor restarts the whole."""
+    if engine.stream is None:
+        raise Misconfigured("MEMFOLD_REDIS_URL is not set. Without Redis, `memfold serve` does the workers' job.")
+    background = Background(engine)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: background.stopping.set())
+    children = _start_celery(roles, concurrency)
+    if "intake" in roles:
+        background.repeat("intake", Intake(engine, engine.stream).step, 0)
+    if "index" in roles and engine.settings.qdrant_url:  # The embedded index is the server's.
+        background.start_index()
+    background.repeat("heartbeat", lambda: _report_in(engine, roles), HEARTBEAT_SECONDS)
+    log("worker_started", roles=sorted(roles), concurrency=concurrency)
+    try:
+        while not background.stopping.wait(0.5):
+            if ended := [role for role, child in children.items() if child.poll() is not None]:
+                raise MemfoldError(f"Celery's process for {ended[0]} stopped by itself.")
+    finally:
+        _stop(background, children.values())
+
+
+def serve_metrics(host: str, port: int | None) -> None:
+    """Sums this process and its children, which all write under PROMETHEUS_MULTIPROC_DIR."""
+    registry = CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    try:
+        server, _ = start_http_server(port or DEFAULT_METRICS_PORT, host, registry)
+    except OSError as error:
+        if port:
+            raise Misconfigured(f"--metrics-port: cannot listen on {host}:{port} ({error.strerror})") from error
+        server, _ = start_http_server(0, host, registry)  # Another worker on this machine has the default port.
+    log("metrics_served", port=server.server_port)
+
+
+def _start_celery(roles: Collection[str], concurrency: int) -> dict[str, "subprocess.Popen[bytes]"]:
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    arguments = {"runs": ["worker", f"--concurrency={concurrency}", *alone], "beat": ["beat"]}
+    command = [sys.executable, "-m", "memfold_worker.celery_process", "--quiet"]
+    # Celery warns of root because of pickle, which memfold does not accept.
+    env = _ONE_THREAD | {"PYTHONWARNINGS": "ignore:You're running the worker"} | os.environ
+    return {
+        role: subprocess.Popen([*command, *own], stdin=subprocess.PIPE, env=env)
+        for role, own in arguments.items()
+        if role in roles
+    }
+
+
+def _report_in(engine: Engine, roles: Collection[str]) -> None:
+    with engine.database.write() as connection:
+        for role in sorted(roles):
+            overview.report_in(connection, role)
+
+
+def _stop(background: Background, children: Collection["subprocess.Popen[bytes]"]) -> None:
+    """Turns that are under way get time to finish. One that is cut short is taken up when its lease ends."""
+    for child in children:
+        child.terminate()
+    background.stop()
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_GRACE_SECONDS)
+        if child.poll() is None:
+            log("turn_cut_short", logging.WARNING)
+            child.kill()
+    log("worker_stopped")
