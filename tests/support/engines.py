@@ -1,1 +1,134 @@
-"""Fixtures that build an engine."""
+"""Fixtures that build an engine, and a short way to use one user's memory."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from memfold_engine import compress, history, indexing, ingest, search
+from memfold_engine.context import read_context
+from memfold_engine.erase import Target, erase
+from memfold_engine.settings import load_settings
+from memfold_engine.storage import outbox, users
+from memfold_engine.storage.users import Owner
+from memfold_engine.throwaway import run_now
+from memfold_engine.wiring import Engine
+from memfold_schemas.events import PostedEvent
+from memfold_schemas.notes import RecallRequest
+
+EXAMPLE_CHAT = Path(__file__).parents[2] / "examples" / "chat.jsonl"
+
+
+def example_chat(count=None):
+    """The first events of the example chat, as dicts that name no user."""
+    lines = EXAMPLE_CHAT.read_text(encoding="utf-8").splitlines()[:count]
+    return [{field: value for field, value in json.loads(line).items() if field != "user"} for line in lines]
+
+
+class Memory:
+    """One user of an engine. Nothing happens in the background: a test calls `compress`, `work` or `index`."""
+
+    def __init__(self, engine, user="ana", tenant="default"):
+        self.engine, self.owner = engine, Owner(tenant, user)
+
+    def say(self, text, **fields):
+        """Store one event and return its id."""
+        event = PostedEvent(text=text, **fields)
+        ingest.add_events(self.engine, self.owner, [event])
+        return event.id
+
+    def send(self, events, restore=False):
+        """Store events given as dicts, and return the receipt."""
+        return ingest.add_events(self.engine, self.owner, [PostedEvent(**event) for event in events], restore)
+
+    def compress(self, budget=None):
+        """Ask for a run, do its turns in this thread, and return it."""
+        return run_now(self.engine, self.owner, budget)
+
+    def work(self):
+        """Take every turn that is due, for any user, as a worker would. Returns how many there were."""
+        turns = 0
+        while any(compress.take_turn(self.engine, user_id) for user_id in self._due()):
+            turns += 1
+        return turns
+
+    def index(self):
+        """Bring the index up to SQL."""
+        indexing.prepare(self.engine)
+        while (behind := self._behind()).users:
+            assert indexing.sync_next(self.engine) or not behind.error, behind.error
+
+    def context(self, budget=None):
+        return read_context(self.engine, self.owner, budget)
+
+    def recall(self, query, **fields):
+        return search.recall(self.engine, self.owner, RecallRequest(query=query, **fields))
+
+    def erase(self, event=None, conversation=None):
+        """With no argument, the whole user."""
+        erase(self.engine, Target(self.owner, event, conversation))
+
+    def events(self, conversation=None):
+        return history.list_events(self.engine, self.owner, conversation, None, 100_000).events
+
+    def version(self, number=None):
+        """With its notes and topics; by default the current one."""
+        return history.read_version(self.engine, self.owner, number)
+
+    def versions(self):
+        return history.list_versions(self.engine, self.owner).versions
+
+    def runs(self):
+        return history.list_runs(self.engine, self.owner).runs
+
+    def roll_back(self, number):
+        return history.roll_back(self.engine, self.owner, number)
+
+    def row(self):
+        """The user's row in SQL, or None."""
+        with self.engine.database.read() as connection:
+            return users.find(connection, self.owner)
+
+    def _due(self):
+        with self.engine.database.read() as connection:
+            return users.due(connection, limit=100)
+
+    def _behind(self):
+        with self.engine.database.read() as connection:
+            return outbox.backlog(connection)
+
+
+@pytest.fixture
+def make_engine():
+    """Makes migrated engines from settings in lower case. Those of one test share a home, unless given their own."""
+    made = []
+
+    def make(**settings):
+        made.append(Engine(load_settings(**{"retry_seconds": 0.01, "threads": 1} | settings)))
+        made[-1].database.migrate()
+        return made[-1]
+
+    yield make
+    for engine in made:
+        engine.close()
+
+
+@pytest.fixture
+def engine(make_engine):
+    return make_engine()
+
+
+@pytest.fixture
+def each_engine(database_url, make_engine):
+    """Runs the test on SQLite and on Postgres."""
+    return make_engine(database_url=database_url)
+
+
+@pytest.fixture
+def memory(engine):
+    return Memory(engine)
+
+
+@pytest.fixture
+def each_memory(each_engine):
+    return Memory(each_engine)
