@@ -58,7 +58,7 @@ class Background:
         deadline = time.monotonic() + _GRACE_SECONDS
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
-        compress.hand_back_leases()
+        compress.hand_back_leases(self.engine)
 
     def _run_next(self) -> bool:
         with self.engine.database.read() as connection:
@@ -76,5 +76,11 @@ class Background:
                 log(f"{name}_failed", logging.ERROR, error, failures=failures)
                 self.stopping.wait(min(5, 0.25 * 2 ** min(failures, 5)))
                 continue
-            if not busy and (wake or self.stopping).wait(pause) and wake:
-                wake.clear()
+            if not busy:
+                self._rest(pause, wake)
+
+    def _rest(self, pause: float, wake: threading.Event | None) -> None:
+        if wake is None:
+            self.stopping.wait(pause)
+        elif wake.wait(pause):
+            wake.clear()

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from memfold_engine import embedding, leases, metrics, summarise, suspects
 from memfold_engine.compression.folding import Folded, Material, fold
-from memfold_engine.compression.topics import arrange
+from memfold_engine.compression.topics import Topics, arrange
 from memfold_engine.compression.triggers import has_churned
 from memfold_engine.leases import Lease, LeaseLost
 from memfold_engine.logs import explain, log
@@ -27,11 +27,11 @@ from memfold_engine.storage.users import Owner, User
 from memfold_engine.storage.versions import StoredVersion
 from memfold_engine.values import Passage, seq_of
 from memfold_engine.wiring import Engine
-from memfold_schemas.versions import Run, Version
+from memfold_schemas.errors import Unavailable
+from memfold_schemas.versions import Run, Trigger, Version
 
 _TURN_EVENTS = 2000
 _TURN_TOKENS = 120_000
-_active: dict[int, Lease] = {}
 
 
 def request_run(engine: Engine, owner: Owner, budget: int | None) -> tuple[int, Run]:
@@ -53,7 +53,7 @@ def take_turn(engine: Engine, user_id: int) -> bool:
     lease = leases.claim(engine, user_id)
     if lease is None:
         return False
-    _active[threading.get_ident()] = lease
+    _held(engine)[threading.get_ident()] = lease
     fields: dict[str, Any] = {"run": lease.run.id, "user_id": user_id, "trigger": lease.run.trigger}
     try:
         with renewing(lease.renew, engine.lease):
@@ -69,16 +69,22 @@ def take_turn(engine: Engine, user_id: int) -> bool:
             lease.run.version = lease.run.finished = None
             lease.fail(explain(error))
     finally:
-        del _active[threading.get_ident()]
+        del _held(engine)[threading.get_ident()]
     engine.wake()
     return True
 
 
-def hand_back_leases() -> None:
+def hand_back_leases(engine: Engine) -> None:
     """For a process that is shutting down in mid-turn."""
-    for lease in list(_active.values()):
-        with suppress(LeaseLost):
+    for lease in list(_held(engine).values()):
+        # Without the database, the lease simply runs out.
+        with suppress(LeaseLost, Unavailable):
             lease.hand_back()
+
+
+def _held(engine: Engine) -> dict[int, Lease]:
+    """The leases of the turns that are under way, by thread."""
+    return engine.once("leases", dict)
 
 
 class _Turn:
@@ -88,46 +94,55 @@ class _Turn:
         self.started = time.monotonic()
 
     def take(self) -> None:
-        with self.engine.database.read() as connection:
-            self.engine.check_model(connection)
-            pool = passages.load_pool(connection, self.user.id)
-            labels = notes.labels(connection, self.user.id)
-            known = dict(pool.topics)
-            if self.budget > pool.budget and not pool.complete:
-                # The pool was chosen for a smaller budget, so the history is read again from its start.
-                pool = Pool(topics=pool.topics)
-            end = events.slice_end(connection, self.user.id, pool.through_seq, self.through, _TURN_EVENTS, _TURN_TOKENS)
+        pool, labels, end = self._plan()
         suspects.set_aside_culprits(self.lease, pool.through_seq, end)
         embedding.embed_through(self.engine, self.user.id, max(end, seq_of(max(pool.topics, default=0))))
         material = self._gather(pool, end)
         last = end >= self.through
-        recluster = last and (self.run.trigger in ("schedule", "erasure") or self._churned() or not any(known.values()))
+        recluster = last and self._needs_new_topics(pool)
         with metrics.STAGE.labels("cluster").time():
-            topics = arrange(material.passages, known, labels, recluster, self.engine.settings.clustering, self.budget)
+            method = self.engine.settings.clustering
+            topics = arrange(material.passages, pool.topics, labels, recluster, method, self.budget)
         upgrade = summarise.add_summaries(self.lease, material, topics) if last else None
         with metrics.STAGE.labels("select").time():
             folded = fold(material, topics, self.budget, self.engine.tokenizer.count)
-        complete = material.complete and len(folded.pool) == len(material.passages)
-        pool = Pool(end, self.budget, complete, {key: topics.of_passage.get(key) for key in sorted(folded.pool)})
+        renamed = {number: label for number, label in topics.labels.items() if labels.get(number) != label}
         with metrics.STAGE.labels("commit").time(), self.lease.write() as (connection, user):
-            passages.save_pool(connection, user.id, pool)
-            notes.set_labels(
-                connection, user.id, {n: text for n, text in topics.labels.items() if labels.get(n) != text}
-            )
-            self.run.done_seq = end
-            self.run.cost.seconds = round(self.run.cost.seconds + time.monotonic() - self.started, 3)
+            self._save_progress(connection, self._next_pool(end, material, topics, folded), renamed)
             if upgrade is None:
                 self.lease.give_way(user)
                 return
             version = self._commit(connection, user, folded, recluster)
             upgrade.schedule(self.engine, user)
             self.lease.finish(connection, user)
-        metrics.RUNS.labels(self.run.trigger, "done").inc()
-        metrics.TOKENS.labels("before").inc(version.source_tokens)
-        metrics.TOKENS.labels("after").inc(version.tokens)
+        _count_done(self.run.trigger, version)
 
-    def _churned(self) -> bool:
-        return has_churned(self.user, self.engine.thresholds)
+    def _plan(self) -> tuple[Pool, dict[int, str], int]:
+        """The pool to go on from, the topics' labels, and the last seq that this turn reads."""
+        user_id = self.user.id
+        with self.engine.database.read() as connection:
+            self.engine.check_model(connection)
+            pool = passages.load_pool(connection, user_id)
+            if self.budget > pool.budget and not pool.complete:
+                # The pool was chosen for a smaller budget, so the history is read again from its start.
+                pool = Pool(topics=pool.topics)
+            end = events.slice_end(connection, user_id, pool.through_seq, self.through, _TURN_EVENTS, _TURN_TOKENS)
+            return pool, notes.labels(connection, user_id), end
+
+    def _needs_new_topics(self, pool: Pool) -> bool:
+        has_topics = self.user.clustered_at is not None and any(pool.topics.values())
+        asked = self.run.trigger in ("schedule", "erasure")
+        return asked or not has_topics or has_churned(self.user, self.engine.thresholds)
+
+    def _next_pool(self, end: int, material: Material, topics: Topics, folded: Folded) -> Pool:
+        complete = material.complete and len(folded.pool) == len(material.passages)
+        return Pool(end, self.budget, complete, {key: topics.of_passage.get(key) for key in sorted(folded.pool)})
+
+    def _save_progress(self, connection: sa.Connection, pool: Pool, renamed: dict[int, str]) -> None:
+        passages.save_pool(connection, self.user.id, pool)
+        notes.set_labels(connection, self.user.id, renamed)
+        self.run.done_seq = pool.through_seq
+        self.run.cost.seconds = round(self.run.cost.seconds + time.monotonic() - self.started, 3)
 
     def _gather(self, pool: Pool, end: int) -> Material:
         user_id = self.user.id
@@ -180,6 +195,12 @@ class _Turn:
             outbox.add(connection, [user.id], verify=True)
         self.run.version = version.version
         return version
+
+
+def _count_done(trigger: Trigger, version: Version) -> None:
+    metrics.RUNS.labels(trigger, "done").inc()
+    metrics.TOKENS.labels("before").inc(version.source_tokens)
+    metrics.TOKENS.labels("after").inc(version.tokens)
 
 
 def _preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:

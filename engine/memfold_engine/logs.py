@@ -15,6 +15,8 @@ _CHATTY = ("httpx", "httpx2", "httpcore", "httpcore2", "openai", "alembic", "cel
 def log(action: str, level: int = logging.INFO, error: BaseException | None = None, **fields: object) -> None:
     if error:
         fields["error"] = explain(error)
+    if "user_id" in fields:
+        fields["user_id"] = str(fields["user_id"])  # Tools that read JSON numbers as doubles would round it.
     trace = None if isinstance(error, MemfoldError) else error
     _logger.log(level, action, exc_info=trace, extra={"fields": fields})
 
@@ -51,6 +53,7 @@ def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     _logger.setLevel(level.upper())
     for name in _CHATTY:
         logging.getLogger(name).setLevel(logging.WARNING)

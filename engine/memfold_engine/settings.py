@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from memfold_schemas import limits
 from memfold_schemas.errors import Misconfigured, describe
 
 Clustering = Literal["auto", "kmeans", "hdbscan"]
@@ -41,14 +42,14 @@ class Settings(BaseSettings):
     qdrant_api_key: SecretStr | None = None
     qdrant_collection: str = "memfold"
 
-    target_tokens: int = Field(default=5000, ge=1)
-    trigger_tokens: int = Field(default=8000, ge=1)
-    max_tokens: int = Field(default=10000, ge=1)
+    target_tokens: int = Field(default=5000, ge=1, le=limits.BUDGET_TOKENS)
+    trigger_tokens: int = Field(default=8000, ge=1, le=limits.BUDGET_TOKENS)
+    max_tokens: int = Field(default=10000, ge=1, le=limits.BUDGET_TOKENS)
     trigger_churn: float = Field(default=0.2, gt=0)
     trigger_idle_seconds: float = Field(default=1800, gt=0, le=1e9)
     recluster_seconds: float = Field(default=86400, gt=0, le=1e9)
     keep_recent: int = Field(default=5, ge=0, le=1000)
-    keep_versions: int = Field(default=100, ge=2)
+    keep_versions: int = Field(default=100, ge=2, le=1_000_000)
     clustering: Clustering = "auto"
 
     tokenizer: str = "HuggingFaceTB/SmolLM3-3B"
@@ -70,11 +71,11 @@ class Settings(BaseSettings):
     judge_api_key: SecretStr | None = None
 
     lease_seconds: float = Field(default=60, ge=1, le=86400)
-    sweep_seconds: float = Field(default=2, gt=0)
+    sweep_seconds: float = Field(default=2, gt=0, le=3600)
     retry_seconds: float = Field(default=2, gt=0, le=3600)
 
     api_key: SecretStr | None = None
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
 
     @model_validator(mode="after")
     def _thresholds_in_order(self) -> Self:
@@ -106,6 +107,8 @@ def load_settings(**overrides: Any) -> Settings:
             for problem in error.errors()
         ]
         raise Misconfigured(describe(named)) from None
+    except UnicodeDecodeError:
+        raise Misconfigured(".env: is not UTF-8. Save it again with that encoding.") from None
 
 
 def address(url: str) -> str:

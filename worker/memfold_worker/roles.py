@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -18,6 +19,7 @@ from memfold_engine.background import Background
 from memfold_engine.logs import log
 from memfold_engine.status import HEARTBEAT_SECONDS
 from memfold_engine.storage import overview
+from memfold_engine.storage.stream import Stream
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError, Misconfigured
 from memfold_worker.intake import Intake
@@ -27,24 +29,25 @@ _GRACE_SECONDS = 25
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def work(engine: Engine, roles: Collection[str], concurrency: int) -> None:
+def work(engine: Engine, stream: Stream, roles: Collection[str], concurrency: int) -> None:
     """Return after SIGTERM or SIGINT. Raise if Celery stops by itself, so that a supervisor restarts the whole."""
-    if engine.stream is None:
-        raise Misconfigured("MEMFOLD_REDIS_URL is not set. Without Redis, `memfold serve` does the workers' job.")
     background = Background(engine)
+    # Not an Event: a handler that takes a lock deadlocks if it interrupts the lock's holder.
+    signalled: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: background.stopping.set())
+        signal.signal(number, lambda received, _: signalled.append(received))
     children = _start_celery(roles, concurrency)
     if "intake" in roles:
-        background.repeat("intake", Intake(engine, engine.stream).step, 0)
+        background.repeat("intake", Intake(engine, stream).step, 0)
     if "index" in roles and engine.settings.qdrant_url:  # The embedded index is the server's.
         background.start_index()
     background.repeat("heartbeat", lambda: _report_in(engine, roles), HEARTBEAT_SECONDS)
     log("worker_started", roles=sorted(roles), concurrency=concurrency)
     try:
-        while not background.stopping.wait(0.5):
+        while not signalled:
             if ended := [role for role, child in children.items() if child.poll() is not None]:
                 raise MemfoldError(f"Celery's process for {ended[0]} stopped by itself.")
+            time.sleep(0.2)
     finally:
         _stop(background, children.values())
 
@@ -68,8 +71,9 @@ def _start_celery(roles: Collection[str], concurrency: int) -> dict[str, "subpro
     command = [sys.executable, "-m", "memfold_worker.celery_process", "--quiet"]
     # Celery warns of root because of pickle, which memfold does not accept.
     env = _ONE_THREAD | {"PYTHONWARNINGS": "ignore:You're running the worker"} | os.environ
+    # Logs go to standard error. On standard output Celery prints only plain-text notices, even when quiet.
     return {
-        role: subprocess.Popen([*command, *own], stdin=subprocess.PIPE, env=env)
+        role: subprocess.Popen([*command, *own], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=env)
         for role, own in arguments.items()
         if role in roles
     }

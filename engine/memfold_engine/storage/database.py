@@ -15,6 +15,7 @@ from memfold_engine.settings import address
 from memfold_schemas.errors import Misconfigured, Unavailable
 
 _MIGRATION_LOCK = 0x6D656D666F6C64
+_NO_PRIVILEGE, _READ_ONLY = "42501", "25006"
 _SQLITE_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "temp_store=MEMORY")
 
 
@@ -31,7 +32,9 @@ class Database:
             max_overflow=15,
         )
         if self.is_sqlite:
-            self._file = Path(parsed.database or "")
+            if parsed.host or parsed.database in (None, "", ":memory:"):
+                raise Misconfigured("MEMFOLD_DATABASE_URL: must name a file, as in sqlite:////var/lib/memfold.db")
+            self._file = Path(str(parsed.database))
             self._writer = self._reader = create(parsed, isolation_level="AUTOCOMMIT", connect_args={"timeout": 60})
             sa.event.listen(self._writer, "connect", _configure_sqlite)
         else:
@@ -63,9 +66,7 @@ class Database:
         try:
             yield
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            lost = isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
-            unreadable = type(error) is sa.exc.DatabaseError
-            if not (lost or unreadable or isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError)):
+            if isinstance(error, sa.exc.DBAPIError) and not _is_unusable(error):
                 raise
             cause = str(getattr(error, "orig", "no free connection")).partition("\n")[0]
             raise Unavailable(
@@ -93,7 +94,12 @@ class Database:
         """SQLite does not wait for its lock while it switches a new file to WAL mode."""
         from filelock import FileLock
 
-        return FileLock(f"{self._file}.lock") if self.is_sqlite else nullcontext()
+        try:
+            return FileLock(f"{self._file}.lock").acquire() if self.is_sqlite else nullcontext()
+        except OSError as error:
+            raise Misconfigured(
+                f"Cannot write in {self._file.parent} ({error.strerror}). Correct MEMFOLD_HOME or MEMFOLD_DATABASE_URL."
+            ) from error
 
     def scrub(self) -> None:
         """Leave no deleted bytes in SQLite's write-ahead log. In its main file they are already zeroed."""
@@ -105,6 +111,15 @@ class Database:
     def close(self) -> None:
         self._writer.dispose()
         self._reader.dispose()
+
+
+def _is_unusable(error: sa.exc.DBAPIError) -> bool:
+    """The fault is with the database or the way to it, not with one statement or its values."""
+    connecting = error.statement is None and isinstance(error, sa.exc.ProgrammingError)
+    unreadable = type(error) is sa.exc.DatabaseError
+    refused = getattr(error.orig, "sqlstate", None) in (_NO_PRIVILEGE, _READ_ONLY)
+    down = error.connection_invalidated or isinstance(error, sa.exc.OperationalError)
+    return connecting or unreadable or refused or down
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import redis
 
 from memfold_engine.settings import address
-from memfold_schemas.errors import Unavailable
+from memfold_schemas.errors import Misconfigured, Unavailable
 from memfold_schemas.events import STREAM
 
 GROUP = "intake"
@@ -34,7 +34,10 @@ def _entries(rows: Any) -> list[StreamEntry]:
 class Stream:
     def __init__(self, url: str) -> None:
         self.address = address(url)
-        self._redis: Any = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=3)
+        try:
+            self._redis: Any = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=3)
+        except ValueError:
+            raise Misconfigured("MEMFOLD_REDIS_URL: must look like redis://:password@host:6379/0") from None
 
     @contextmanager
     def _named_failures(self) -> Iterator[None]:

@@ -90,5 +90,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> JSONRespo
 
 
 async def _refused(_: Request, error: HTTPException) -> JSONResponse:
+    if isinstance(error.__cause__, UnicodeDecodeError):
+        return problem(InvalidInput("The body must be JSON in UTF-8."))
     code = {kind.status: kind.code for kind in (NotFound, TooLarge)}.get(error.status_code, InvalidInput.code)
     return JSONResponse(Problem(code=code, detail=error.detail).model_dump(), error.status_code, error.headers)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memfold_schemas.errors import InvalidInput, NotFound
+from memfold_schemas.errors import InvalidInput, Misconfigured, NotFound
 from memfold_schemas.events import DEFAULT_TENANT
 from memfold_server.cli.terminal import progress, report, show, show_table
 
@@ -66,9 +66,11 @@ def worker(
         from memfold_worker.roles import serve_metrics, work
 
         engine = _open()
+        if engine.stream is None:
+            raise Misconfigured("MEMFOLD_REDIS_URL is not set. Without Redis, `memfold serve` does the workers' job.")
         _ = engine.tokenizer
         serve_metrics(metrics_host, metrics_port)
-        work(engine, chosen, concurrency or cpu_count())
+        work(engine, engine.stream, chosen, concurrency or cpu_count())
 
 
 def migrate() -> None:
