@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from memfold_schemas.errors import MemfoldError
-from memfold_server.cli import compress, files, local, memory, operations
+from memfold_server.cli import compress, evaluate, files, local, memory, operations
 from memfold_server.cli.terminal import report
 
 
@@ -26,7 +26,7 @@ def _root(
 
 def build_app() -> typer.Typer:
     app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    for commands in (compress, local, files, memory, operations):
+    for commands in (compress, evaluate, local, files, memory, operations):
         commands.register(app)
     return app
 

@@ -1,0 +1,1 @@
+"""Measuring what compression costs in answers, on a user's own questions."""

@@ -1,0 +1,3 @@
+from tests.cli.conftest import memfold
+
+__all__ = ["memfold"]
