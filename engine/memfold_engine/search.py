@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from memfold_engine import embedding, metrics
 from memfold_engine.logs import log
 from memfold_engine.recall.answers import pack_recall
+from memfold_engine.recall.groups import grouped_recall
+from memfold_engine.recall.packing import Prompt
 from memfold_engine.recall.ranking import lexical, rank
 from memfold_engine.storage import events, notes, outbox, passages, queries, users, versions
 from memfold_engine.storage.columns import now
@@ -40,7 +42,10 @@ def recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
     ranked = rank(request.query, search.vector, search.entries())
     if search.vector.size:
         query_log(engine).add(user, search.vector)
-    prompt = pack_recall(request.query, ranked, budget, request.top, engine.tokenizer.count)
+    prompt = Prompt(budget, engine.tokenizer.count)
+    pack_recall(request.query, ranked, prompt, request.top, condense=request.scope == "all")
+    if request.clusters:
+        return grouped_recall(prompt.entries, request.clusters, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
     return Recall(text=text, tokens=tokens, notes=[entry.note for entry in prompt.entries])
 
@@ -87,6 +92,8 @@ class _Search:
                 found += self._notes(connection)
             if self.request.scope == "notes":
                 return found
+            # An extract adds nothing to its event, and packing makes its own, for this query.
+            found = [entry for entry in found if entry.note.kind == "summary"]
             indexed, unindexed = self._indexed(connection), self._unindexed(connection)
         return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
 

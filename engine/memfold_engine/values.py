@@ -17,6 +17,11 @@ Count = Callable[[str], int]
 """Counts a text's tokens."""
 
 PART_BITS = 16
+_MACHINE_ROLES = frozenset(("assistant", "ai", "bot", "model", "system", "developer", "tool", "function"))
+
+
+def is_machine(role: str | None) -> bool:
+    return role is not None and role.lower() in _MACHINE_ROLES
 
 
 def passage_key(seq: int, part: int = 0) -> int:
@@ -68,6 +73,10 @@ class Passage:
         return self.key - passage_key(self.seq)
 
     @property
+    def is_machine(self) -> bool:
+        return is_machine(self.role or self.speaker)
+
+    @property
     def order(self) -> tuple[datetime, int]:
         return self.time, self.key
 
@@ -91,6 +100,8 @@ class Entry:
     vector: Vector = field(default_factory=lambda: NO_VECTOR)
     tokens: int = 0
     """Of its rendered line; 0 if not counted yet."""
+    passage: Passage | None = None
+    """Set if the note is this passage word for word."""
 
 
 @dataclass(slots=True, eq=False)
@@ -117,4 +128,6 @@ def verbatim(passage: Passage, tokens: int = 0) -> Entry:
         kind="verbatim" if passage.parts == 1 else "extract",
         pinned=passage.pinned,
     )
-    return Entry(note, passage.key, (Part(len(note.text), note.sources),), passage.conversation, passage.vector, tokens)
+    return Entry(
+        note, passage.key, (Part(len(note.text), note.sources),), passage.conversation, passage.vector, tokens, passage
+    )

@@ -29,12 +29,16 @@ class Candidate:
     """It is all that its passage says, so the passage's vector is its own."""
     own_vector: Vector | None = None
     importance: float | None = None
+    """What the LLM gave it, from 0 to 1; None for an extract."""
+    supersedes: tuple[int, ...] = ()
     tokens: int = 0
     weights: dict[str, float] = field(default_factory=dict)
     """How much each of its terms tells."""
     salience: float = 1.0
     topic: int | None = None
     period: Period = "day"
+    rolled_up: bool = False
+    """It shares a digest with the rest of its speaker's and topic's candidates of that period."""
     repeats: list[Passage] = field(default_factory=list)
     """Other passages that say the same."""
     after: "Candidate | None" = None

@@ -2,39 +2,55 @@
 
 import re
 
-# What follows one of these may be a condition, a report or a wish, and not a fact.
+from memfold_engine.compression.cues import HAPPENED
+
+# A condition may govern the whole sentence, wherever it stands.
+_CONDITION = re.compile(
+    r"(?<!wondering )(?<!wonder )(?<!know )(?<!see )(?<!ask )\bif\b|"
+    r"\b(?:unless|suppose|imagine|assuming|provided|as long as|in case|either|or else|not true|kidding|joking)\b",
+    re.I,
+)
+# What follows one of these may be a report, a wish or a quotation, and not a fact.
 _SCOPE = re.compile(
-    r"\b(?:if|unless|whether|suppose|imagine|assuming|provided|as long as|in case|until|once|either|or else|"
-    r"said|says|say|told|claims?|claimed|heard|thought|thinks|dreamt|dreamed|wish|hope|maybe|perhaps|doubt|"
-    r"not true|but|though|although|however|except|kidding|joking)\b",
+    r"\b(?:whether|until|once|said|says|told|claims?|claimed|heard that|thought|thinks|dreamt|dreamed|wish|hope|maybe|"
+    r"perhaps|doubt|(?:not|\w+n't) (?:think|believe|sure|mean))\b",
     re.I,
 )
-_SUBJECT = r"(?:I|we|my|our|it|it's|that's|they|he|she|there|this|now|you|I'm|I've)\b"
+_SUBJECT = r"(?:I|we|my|our|it|that's|they|he|she|there|this|now|you)\b"
 _JOINT = re.compile(
-    rf"(?:; | [-–—]+ |—|(?<=\w)- )(?={_SUBJECT})|,? and (?=(?:I|we|it's|it (?:was|is|has)|they|he|she|now)\b(?! and))|"
-    rf", (?:and|so) (?={_SUBJECT})|, (?=(?:it's|it was|I'm|I've)\b)|, (?=which\b)",
+    rf"(?:; | [-–—]+ |—|(?<=\w)- )(?={_SUBJECT})|, (?:and|so) (?={_SUBJECT})|"
+    r",? and (?=(?:I|we|it's|it (?:was|is|has)|they|he|she|now|(?:was|am) wondering)\b(?! and))|"
+    r", (?=(?:it's|it was|I'm|I've|I'll|which|(?:do|did|have|can|could|are) you)\b)",
     re.I,
 )
-_DEPENDENT = re.compile(r"^(?:when|whenever|while|since|because|after|before|as|ever since|even|for|with|to)\b", re.I)
+_DEPENDENT = re.compile(r"(?:when|whenever|while|since|because|after|before|as|ever|even|for|with|to|although)\b", re.I)
+_FINITE = re.compile(r"\b(?:I|we|it|they|he|she|you|is|are|was|were|has|have|had|that's|there's)\b", re.I)
+# "I met Ben and I ..." splits; "I think Ben and I ..." does not.
+_PAIR = re.compile(r"\b(?:[A-Z]\w+|(?:my|his|her|the) \w+)$")
 _SHORTEST = 3
 
 
 def clauses(sentence: str) -> list[str]:
-    if _SCOPE.search(sentence) or '"' in sentence or "(" in sentence or "“" in sentence:
+    if _CONDITION.search(sentence):
         return [sentence]
     found, start = [], 0
     for joint in _JOINT.finditer(sentence):
-        head, tail = sentence[start : joint.start()], sentence[joint.end() :]
-        unfinished = _DEPENDENT.match(head) and "," not in head
-        if len(head.split()) > _SHORTEST and len(tail.split()) >= _SHORTEST and not unfinished and _has_subject(head):
+        before = sentence[: joint.start()]
+        if _SCOPE.search(before):
+            break
+        head, tail = before[start:], sentence[joint.end() :]
+        paired = joint[0] == " and " and tail.startswith("I ") and _PAIR.search(head)
+        if _stands_alone(head) and len(tail.split()) >= _SHORTEST and not (paired or _is_open(before)):
             found.append(head)
             start = joint.end()
     return [*found, sentence[start:]]
 
 
-def _has_subject(head: str) -> bool:
-    """Otherwise "my sister and I" or "last week, I'm told" would be cut in two."""
-    return (
-        re.search(r"\b(?:I|we|it|they|he|she|you|is|are|was|were|has|have|had|that's|there's)\b", head, re.I)
-        is not None
-    )
+def _stands_alone(head: str) -> bool:
+    main = head.partition(",")[2] if _DEPENDENT.match(head) else head
+    return len(head.split()) > _SHORTEST and bool(_FINITE.search(main) or HAPPENED.search(main))
+
+
+def _is_open(text: str) -> bool:
+    """Inside a quotation or brackets."""
+    return bool(text.count('"') % 2) or any(text.count(a) > text.count(b) for a, b in ("()", "[]", "“”"))

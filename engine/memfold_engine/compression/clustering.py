@@ -15,8 +15,8 @@ NONE = -1
 BELONGS = 0.3
 """The cosine to a cluster's centre from which a vector counts as one of it."""
 _COHESIVE = 0.22
-_SAME_SUBJECT = 0.8
-_CLEAR_SILHOUETTE = 0.12
+_SAME_SUBJECT = 0.9
+_CLEAR_SILHOUETTE = 0.25
 _DIMENSIONS = 32
 _SAMPLE = 1500
 _TOKENS_PER_TOPIC = 200
@@ -90,10 +90,11 @@ def _reduced(vectors: Vector) -> Vector:
 
 
 def _merged(groups: list[Vector]) -> list[Vector]:
-    """Join groups that are slices of one subject."""
+    """Join groups that are slices of one subject: their members are as like each other's as their own."""
     while len(groups) > 1:
-        centres = unit(np.stack([group.mean(axis=0) for group in groups]))
-        likeness = np.triu(centres @ centres.T, k=1)
+        means = np.stack([group.mean(axis=0) for group in groups])
+        own = np.sqrt([max(_cohesion(group), _COHESIVE) for group in groups])
+        likeness = np.triu(means @ means.T / np.outer(own, own), k=1)
         first, second = np.unravel_index(likeness.argmax(), likeness.shape)
         if likeness[first, second] < _SAME_SUBJECT:
             break

@@ -5,21 +5,33 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.salience import WHEN
+from memfold_engine.compression.cues import RELATIVE_TIME
 from memfold_engine.recall.rendering import first_day
 from memfold_schemas.notes import Period
 
 # A heading costs about seven tokens, so this keeps them to a sixth of the budget.
 _TOKENS_PER_HEADING = 42
+_PERIODS: tuple[Period, ...] = ("day", "week", "month")
 
 
 def set_periods(candidates: Sequence[Candidate], budget: int) -> None:
     days = sorted({c.passage.time.date(): c.passage.time for c in candidates}.values(), key=datetime.date, reverse=True)
     periods = _periods(days, budget // _TOKENS_PER_HEADING)
     for candidate in candidates:
+        period = periods.get(candidate.passage.time.date())
         # "Yesterday" needs its own day above it.
-        if not (WHEN.search(candidate.said) or candidate.passage.pinned or candidate.form == "block"):
-            candidate.period = periods.get(candidate.passage.time.date(), "day")
+        if period and not (
+            RELATIVE_TIME.search(candidate.said) or candidate.passage.pinned or candidate.form == "block"
+        ):
+            candidate.period, candidate.rolled_up = period, True
+        if candidate.kind == "summary":
+            candidate.period = max(candidate.period, _span(candidate), key=_PERIODS.index)
+
+
+def _span(summary: Candidate) -> Period:
+    """The shortest period that holds all its sources. The checks refuse one that spans months."""
+    times = [passage.time for passage in summary.supports]
+    return next((period for period in _PERIODS if len({first_day(time, period) for time in times}) == 1), "month")
 
 
 def _periods(newest_first: list[datetime], headings: int) -> dict[date, Period]:
@@ -33,4 +45,5 @@ def _periods(newest_first: list[datetime], headings: int) -> dict[date, Period]:
         time: "week" if first_day(time, "week") in kept_weeks else "month" for time in old
     }
     sharing = Counter((period, first_day(time, period)) for time, period in chosen.items())
-    return {time.date(): period for time, period in chosen.items() if sharing[period, first_day(time, period)] > 1}
+    shared = {time for time, period in chosen.items() if sharing[period, first_day(time, period)] > 1}
+    return {time.date(): period if time in shared else "day" for time, period in chosen.items()}

@@ -6,9 +6,10 @@ from itertools import groupby
 
 from memfold_engine.compression.candidates import Candidate, Form
 from memfold_engine.compression.clauses import clauses
+from memfold_engine.compression.cues import REFERS_BACK
 from memfold_engine.compression.shortening import plain, shorten, without_greeting, without_subject
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.english import FIRST_PERSON, PLEASANTRIES, PRAISE, SECOND_PERSON, THIRD_PERSON
+from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK, THIRD_PERSON
 from memfold_engine.text.language import language_of
 from memfold_engine.text.sentences import sentences
 from memfold_engine.text.words import terms, words
@@ -24,6 +25,7 @@ _RETRACTION = re.compile(
     r"(?:just kidding|kidding|jk|not really|scratch that|no wait|wait, no|actually,? no|sorry, i meant?|i meant?)\b",
     re.I,
 )
+_CLOSED = re.compile(r"[.?;:…。！？؟।\]`|\u0e01-\u0e4e]$|[.!?。][\"”')」]$")
 _SHORT_ANSWER_TERMS = 5
 _PRONOUNS = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON | {"that's", "it's", "this", "that"}
 
@@ -37,14 +39,22 @@ def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[
         if language == "en" and form == "statement" and passage.speaker:
             text = without_subject(text)
         candidate = Candidate(text, said, claim_of(said), (passage,), passage.speaker, language, position, form)
-        if found and said.startswith("which "):
+        if found and found[-1].form == "statement" and (said.startswith("which ") or REFERS_BACK.match(said)):
             candidate.after = found[-1]
         found.append(candidate)
     if preceding and preceding.speaker != passage.speaker and passage.part == 0:
         found = _with_question(passage, preceding, found, language)
     for candidate in found:
         candidate.alone = len(found) == 1 and passage.parts == 1
+        if candidate.form != "block":
+            candidate.text = _closed(candidate.text)
     return found
+
+
+def _closed(text: str) -> str:
+    """The text ending in a stop, which is what separates it from the next candidate of its note."""
+    text = text.rstrip("!, -–—") or text
+    return text if _CLOSED.search(text) else f"{text}."
 
 
 def _pieces(text: str, language: str, listeners: Collection[str]) -> Iterator[tuple[str, Form]]:
@@ -108,10 +118,8 @@ def _is_short_answer(sentence: str, question: str, whole: bool) -> bool:
         return False
     if _YES_OR_NO.match(sentence):
         return whole and not _OPEN_QUESTION.search(question)
-    if not said or (PLEASANTRIES | PRAISE).intersection(said):
+    if not said or SMALL_TALK.intersection(said):
         return False
-    return (
-        not terms(sentence) or _PRONOUNS.isdisjoint(said[:2])
-        if whole
-        else _PRONOUNS.isdisjoint(said) and bool(terms(sentence))
-    )
+    if whole:
+        return not terms(sentence) or _PRONOUNS.isdisjoint(said[:2])
+    return _PRONOUNS.isdisjoint(said) and bool(terms(sentence))

@@ -1,46 +1,25 @@
 """Folding: from the passages that a run has read to the notes of a version."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.digests import set_periods
-from memfold_engine.compression.extracts import extracts
-from memfold_engine.compression.notes import MOST_SOURCES, cite, closed, write_notes
-from memfold_engine.compression.repeats import fold_repeats
-from memfold_engine.compression.salience import weigh
+from memfold_engine.compression.material import Material, prepare
+from memfold_engine.compression.notes import MOST_SOURCES, cite, write_notes
 from memfold_engine.compression.selection import Selection
 from memfold_engine.compression.topics import Topics
-from memfold_engine.compression.updates import Statement, updates
 from memfold_engine.recall.packing import Prompt, line_tokens, trim
-from memfold_engine.recall.rendering import GUTTER
-from memfold_engine.text.claims import claim_of
-from memfold_engine.text.language import language_of
-from memfold_engine.values import Count, Entry, Passage, Summary, Vector, centre, verbatim
+from memfold_engine.values import Count, Entry, Passage, centre, seq_of, verbatim
 
-P = dict(old=0.6, floor=0.3, summary=1.5)
+__all__ = ["Folded", "Material", "fits", "fold"]
+
+# The last turns stay word for word only as far as this share of the budget.
 _RECENT_SHARE = 0.4
 _POOL_BUDGETS = 8
 _SMALLEST_POOL_TOKENS = 20_000
 _CHARACTERS_PER_TOKEN = 4
-
-
-@dataclass
-class Material:
-    passages: list[Passage]
-    """Oldest first."""
-    preceding: dict[int, Passage] = field(default_factory=dict)
-    """By seq, the last passage of each event that one of them follows."""
-    summaries: list[Summary] = field(default_factory=list)
-    recent: list[int] = field(default_factory=list)
-    """Seqs of the events to keep word for word, newest first."""
-    queries: list[Vector] = field(default_factory=list)
-    complete: bool = True
-    """The passages are the whole history."""
-    awaiting: set[int] = field(default_factory=set)
-    """Keys of the passages that the LLM is to read in this run."""
 
 
 @dataclass
@@ -59,7 +38,7 @@ def fits(material: Material, budget: int, count: Count) -> bool:
 
 def fold(material: Material, topics: Topics, budget: int, count: Count) -> Folded:
     events = _whole_events(material)
-    candidates = _candidates(material, topics, budget, count)
+    candidates = prepare(material, topics, budget, count)
     selection = Selection(candidates, budget, count)
     if fits(material, budget, count):
         # Still ranked, for those who read it with a smaller budget.
@@ -108,10 +87,30 @@ def _compress(
     selection.give_each_topic_a_note(budget)
     selection.fill(budget)
     written = write_notes(selection.taken, topics.labels)
+    written = _restore(written, events, budget - selection.spent, topics, count)
     # For a smaller budget: the pinned, the last turn, an overview of the topics, and only then the other last turns.
     first, overview = len(pinned) + 1, len(set(topics.of_passage.values()))
     whole = prompt.entries
     return [*whole[:first], *written[:overview], *whole[first:], *written[overview:]]
+
+
+def _restore(written: list[Entry], events: dict[int, Passage], spare: int, topics: Topics, count: Count) -> list[Entry]:
+    """Spend what is left of the budget on giving the newest events their own words back."""
+    telling = Counter(source for entry in written for source in entry.note.sources)
+    restored: dict[Entry, Entry] = {}
+    for entry in sorted(written, key=lambda entry: entry.note.time, reverse=True):
+        note, event = entry.note, events.get(seq_of(entry.key))
+        if (
+            spare > 0
+            and event
+            and note.kind == "extract"
+            and note.sources == (event.event,)
+            and telling[event.event] == 1
+        ):
+            extra = line_tokens(event.speaker, event.text, count) - line_tokens(note.speaker, note.text, count)
+            if extra <= spare:
+                restored[entry], spare = _word_for_word(event, topics, ()), spare - extra
+    return [restored.get(entry, entry) for entry in written]
 
 
 def _whole_events(material: Material) -> dict[int, Passage]:
@@ -132,58 +131,6 @@ def _word_for_word(event: Passage, topics: Topics, repeats: Iterable[Passage]) -
     known = {"sources": cite([event], repeats), "topic_id": topic, "topic": topics.labels[topic] if topic else None}
     entry.note = entry.note.model_copy(update=known)
     return entry
-
-
-def _candidates(material: Material, topics: Topics, budget: int, count: Count) -> list[Candidate]:
-    speakers = {passage.speaker for passage in material.passages if passage.speaker}
-    found: list[Candidate] = []
-    for passage in material.passages:
-        before = material.preceding.get(passage.previous or 0)
-        listeners = [before.speaker.lower()] if before and before.speaker and before.speaker != passage.speaker else []
-        found += extracts(passage, before, listeners)
-    found += _summaries(material)
-    weigh(found, material.preceding, material.queries, speakers)
-    found = sorted(fold_repeats(found), key=lambda candidate: candidate.order)
-    staying = set(found)
-    for candidate in found:
-        if candidate.after not in staying:
-            candidate.after = None
-        if candidate.form != "block":
-            candidate.text = closed(candidate.text)
-        candidate.topic = topics.of_passage.get(candidate.passage.key)
-        candidate.tokens = count(" " + GUTTER.join(candidate.text.splitlines()))
-    _rank_updates([candidate for candidate in found if candidate.form in ("statement", "answer")])
-    set_periods(found, budget)
-    return found
-
-
-def _summaries(material: Material) -> list[Candidate]:
-    by_key = {passage.key: passage for passage in material.passages}
-    return [
-        Candidate(
-            text=summary.text,
-            said=summary.text,
-            claim=claim_of(summary.text),
-            supports=tuple(by_key[key] for key in summary.passages),
-            speaker=summary.speaker,
-            language=language_of(summary.text),
-            kind="summary",
-            own_vector=summary.vector,
-            importance=summary.importance,
-        )
-        for summary in material.summaries
-        if all(key in by_key for key in summary.passages)
-    ]
-
-
-def _rank_updates(oldest_first: Sequence[Candidate]) -> None:
-    statements = [Statement(c.said, c.claim, c.speaker, c.passage.event, c.vector) for c in oldest_first]
-    for old_at, new_at in dict(updates(statements)).items():
-        old, new = oldest_first[old_at], oldest_first[new_at]
-        if old.after is None and not old.passage.pinned:
-            old.after = new
-            new.salience = max(new.salience, old.salience)
-            old.salience *= P["old"]
 
 
 def _pool(material: Material, selection: Selection, budget: int) -> set[int]:

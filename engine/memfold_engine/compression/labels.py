@@ -4,36 +4,33 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from memfold_engine.text.english import PLEASANTRIES, PRAISE
+from memfold_engine.text.english import SMALL_TALK
 from memfold_engine.text.language import language_of, zipf
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
 
 UNNAMED = "other"
 _WORDS = 3
 _TOO_COMMON = 5.6
-_EMPTY = PRAISE | PLEASANTRIES
 
 
 def label_groups(groups: Sequence[Sequence[str]], speakers: Collection[str] = (), least: int = 2) -> list[str | None]:
     """A label for each group, or None where no telling word stands in `least` of its texts."""
     names = [word for speaker in speakers for word in words(speaker)]
     spellings: dict[str, Counter[str]] = {}
+    rarity: dict[str, float] = {}
     counts: list[Counter[str]] = []
     for texts in groups:
         language = language_of(" ".join(text[:200] for text in texts[:5]))
         counts.append(Counter())
         for text in texts:
-            found = {
-                term: word for term, word in _telling(text, language) if not any(n.startswith(word) for n in names)
-            }
+            found = {t: w for t, w in _telling(text, language) if not any(name.startswith(w) for name in names)}
             counts[-1].update(found.keys())
             for term, word in found.items():
                 spellings.setdefault(term, Counter())[word] += 1
+                rarity[term] = min(1.3, 6.1 - zipf(word, language))
     labels: list[str | None] = []
     for own in counts:
-        scores = {
-            t: math.sqrt(n) * (n / spellings[t].total()) ** 0.5 * math.log(1 + n) for t, n in own.items() if n >= least
-        }
+        scores = {t: n / math.sqrt(spellings[t].total()) * rarity[t] for t, n in own.items() if n >= least}
         best = sorted(scores, key=lambda term: -scores[term])[:_WORDS]
         labels.append(", ".join(spellings[term].most_common(1)[0][0] for term in best) or None)
     return labels
@@ -43,7 +40,7 @@ def _telling(text: str, language: str) -> Iterator[tuple[str, str]]:
     for word in words(text):
         if UNSPACED.match(word):
             yield from ((term, term) for term in terms_of_word(word) if len(term) > 1)
-        elif word.isalpha() and len(word) > 2 and zipf(word, language) < _TOO_COMMON and word not in _EMPTY:
+        elif word.isalpha() and len(word) > 2 and zipf(word, language) < _TOO_COMMON and word not in SMALL_TALK:
             yield from ((term, word) for term in terms_of_word(word))
 
 

@@ -1,25 +1,16 @@
 """Writing the chosen candidates as notes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.cues import REFERS_BACK
 from memfold_engine.compression.selection import note_of
 from memfold_engine.values import Entry, Part, Passage, centre
 from memfold_schemas.notes import Kind, Note
 
 MOST_SOURCES = 256
 """A fact told more often than this cites its newest tellings."""
-
-_CLOSED = re.compile(r"[.?;:…。！？؟\])`|]$")
-_REFERS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her|this|that|these|those|there)\b", re.I)
-
-
-def closed(text: str) -> str:
-    """The text ending in a stop, which is what separates it from the next candidate of its note."""
-    text = text.rstrip("!, -–—") or text
-    return text if _CLOSED.search(text) or not text[-1].isascii() else f"{text}."
 
 
 def write_notes(taken: Iterable[Candidate], labels: Mapping[int, str]) -> list[Entry]:
@@ -63,7 +54,7 @@ def _joinable(candidate: Candidate, following: Candidate | None) -> str:
     adjacent = following.passage is candidate.passage and following.position == candidate.position + 1
     if adjacent:
         return candidate.text.removesuffix(".") + "," if following.text.startswith("which ") else candidate.text
-    return candidate.text.removesuffix(".") + "..." if _REFERS_BACK.match(following.text) else candidate.text
+    return candidate.text.removesuffix(".") + "..." if REFERS_BACK.match(following.text) else candidate.text
 
 
 def _kind(group: Sequence[Candidate]) -> Kind:

@@ -7,8 +7,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.salience import WHEN
-from memfold_engine.compression.updates import CHANGE
+from memfold_engine.compression.cues import CHANGE, own_day
 from memfold_engine.text.english import word_set
 from memfold_engine.text.words import terms, words
 
@@ -75,8 +74,7 @@ def _absorb(kept: Candidate, repeat: Candidate) -> None:
 
 
 def _day(candidate: Candidate) -> object:
-    """ "I ran yesterday" is a new fact on each day that it is said."""
-    return candidate.passage.time.date() if WHEN.search(candidate.said) else None
+    return own_day(candidate.said, candidate.passage.time)
 
 
 def _says_the_same(one: Candidate, other: Candidate) -> bool:

@@ -1,136 +1,142 @@
-"""How much each candidate is worth: what its words tell, times how likely it is to matter later."""
+"""How much each candidate is worth: what its words tell, times how likely it is to matter later.
+
+Every number here is a factor, and 1 is neutral. docs/quality.md says how they were chosen.
+"""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from memfold_engine.compression import cues
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.extracts import last_question
 from memfold_engine.text.claims import NUMBER_WORDS, claim_of
-from memfold_engine.text.english import FIRST_PERSON, PLEASANTRIES, PRAISE, SECOND_PERSON
+from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
 from memfold_engine.text.language import zipf
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
 from memfold_engine.values import Passage, Vector
 
-P = dict(
-    ztop=6.5,
-    zpow=1.0,
-    idf=1.0,
-    name=1.3,
-    number=3.0,
-    praise=0.2,
-    echo=0.5,
-    question=0.3,
-    second=0.4,
-    first=1.3,
-    reply=1.2,
-    machine=0.25,
-    lasting=1.3,
-    when=1.2,
-    recency=0.1,
-    block=0.5,
-    vital=3.0,
-    advice=1.0,
-    opener=1.0,
-    anaphor=1.0,
-    ly=1.0,
-    long=0.0,
-)
-
-_MACHINE_ROLES = frozenset(("assistant", "ai", "bot", "model", "system", "developer", "tool", "function"))
-_LASTING = re.compile(
-    r"\b(?:favou?rite|prefer\w*|love|hate|always|never|usually|every|decided|chose|plan\w*|named?|called|"
-    r"live|work|born|married|moved|started|bought|joined|quit|stopped|gave up|no longer)\b",
-    re.I,
-)
-_VITAL = re.compile(
-    r"allerg|alerg|alérg|аллерг|过敏|過敏|アレルギ|알레르기|แพ้|حساسية|"
-    r"\b(?:intoleran|diagnos|diabet|epilep|asthma|pregnan|medication|prescri|co?eliac|vegan|vegetarian|remember that|don't forget)",
-    re.I,
-)
-WHEN = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:last|next|this) "
-    r"(?:week|weekend|month|year|night|morning|evening|summer|winter|spring|autumn|fall|\w+day))\b",
-    re.I,
-)
+_NAME, _NUMBER = 2.0, 5.0
+# A word repeated from the turn before is an echo; one that the next turn takes up was news.
+_ECHOED, _TAKEN_UP = 0.6, 1.6
+_ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
+_FROM_A_MACHINE = 0.2
+_NEWEST = 1.1
+# The LLM found it worth writing, and it stands alone.
+_SUMMARY = 1.6
+_EPISODE_EVENTS = 64
 
 
 def weigh(
     candidates: Sequence[Candidate],
+    passages: Sequence[Passage],
     preceding: Mapping[int, Passage],
     queries: Sequence[Vector],
-    speakers: Collection[str],
 ) -> None:
-    """Set each candidate's `weights` and `salience`."""
-    if not candidates:
-        return
-    spread = Counter(term for passage in {c.passage for c in candidates} for term in claim_of(passage.text).terms)
-    total = len({candidate.passage for candidate in candidates})
-    names = {term for speaker in speakers for term in terms(speaker)}
-    times = [candidate.passage.time.timestamp() for candidate in candidates]
-    first, span = min(times), max(times) - min(times) or 1.0
-    asked = np.stack(queries) if queries else None
-    for candidate, time in zip(candidates, times, strict=True):
-        before = preceding.get(candidate.passage.previous or 0)
-        other = before if before and before.speaker != candidate.speaker else None
-        heard = claim_of(other.text).terms if other and candidate.form != "answer" else frozenset()
+    """Set each candidate's `weights` and `salience`. `passages` are oldest first."""
+    in_history = _rarity_in_history(passages)
+    following = {passage.previous: passage for passage in passages if passage.part == 0}
+    for at, candidate in enumerate(candidates):
+        passage = candidate.passage
+        before = _by_another(preceding.get(passage.previous or 0), passage)
+        in_turn = _in_conversation(candidate, before, _by_another(following.get(passage.seq), passage))
         candidate.weights = {
-            term: rarity
-            * (math.log(1 + total / max(1, spread[term])) / math.log(1 + total)) ** P["idf"]
-            * (P["echo"] if term in heard else 1)
-            * (0.1 if term in names else 1)
-            for term, rarity in _rarities(candidate).items()
+            term: rarity * in_history.get(term, 1) * in_turn.get(term, 1)
+            for term, rarity in _rarity_in_language(candidate)
         }
-        candidate.salience = _by_wording(candidate, other) * _by_source(candidate)
-        candidate.salience *= 1 + P["recency"] * (time - first) / span
-        if asked is not None:
-            candidate.salience *= 1 + 2 * max(0.0, float((asked @ candidate.vector).max()) - 0.3)
+        elaborated = any(after.after is candidate for after in candidates[at + 1 : at + 2])
+        candidate.salience = math.prod(
+            (
+                _by_wording(candidate),
+                _by_source(passage),
+                _by_recency(passage, passages[0], passages[-1]),
+                _by_queries(candidate.vector, queries),
+                _ANSWERS_A_QUESTION if before and not passage.is_machine and last_question(before) else 1,
+                _IS_ELABORATED if elaborated else 1,
+            )
+        )
 
 
-def _rarities(candidate: Candidate) -> dict[str, float]:
-    """How rare each term is in the language."""
-    found: dict[str, float] = {}
+def _by_another(neighbour: Passage | None, passage: Passage) -> Passage | None:
+    return neighbour if neighbour and neighbour.speaker != passage.speaker else None
+
+
+def _in_conversation(candidate: Candidate, before: Passage | None, reply: Passage | None) -> dict[str, float]:
+    # An assistant takes up everything, so its reply tells nothing.
+    among_people = reply and not (reply.is_machine or candidate.passage.is_machine)
+    taken_up = claim_of(reply.text).terms if reply and among_people else ()
+    heard = claim_of(before.text).terms if before and candidate.form != "answer" else ()
+    return {term: _ECHOED if term in heard else _TAKEN_UP if term in taken_up else 1 for term in candidate.claim.terms}
+
+
+def _rarity_in_history(passages: Sequence[Passage]) -> dict[str, float]:
+    """A word that recurs in one sitting is its subject. One that comes up in every sitting is habit."""
+    uses: Counter[str] = Counter()
+    episodes: dict[object, set[str]] = defaultdict(set)
+    for passage in passages:
+        said = claim_of(passage.text).terms
+        uses.update(said)
+        episodes[passage.conversation, passage.time.date(), passage.seq // _EPISODE_EVENTS] |= said
+    spread = Counter(term for said in episodes.values() for term in said if not term.isdigit())
+    rarity = {term: min(uses[term], 6 * sittings) ** 0.25 / sittings**0.6 for term, sittings in spread.items()}
+    names = {term for speaker in {passage.speaker for passage in passages} for term in terms(speaker or "")}
+    return rarity | dict.fromkeys(names, 0.05)
+
+
+def _rarity_in_language(candidate: Candidate) -> Iterator[tuple[str, float]]:
     for word in words(candidate.said):
-        if word[0].isdigit() or word in NUMBER_WORDS:
-            rarity = P["number"]
-        elif not word.isascii() and UNSPACED.match(word):
-            rarity = 1.0
-        elif not word[0].isalpha():
-            rarity = 0.1
-        else:
-            rarity = max(0.1, P["ztop"] - zipf(word, candidate.language)) ** P["zpow"]
-            rarity *= P["praise"] if word in PRAISE or word in PLEASANTRIES else P["ly"] if word.endswith("ly") else 1
-        for term in terms_of_word(word):
-            found[term] = rarity * (P["name"] if term in candidate.claim.names else 1)
-    return found
+        rarity = _word_rarity(word, candidate.language)
+        yield from ((term, rarity * (_NAME if term in candidate.claim.names else 1)) for term in terms_of_word(word))
 
 
-def _by_wording(candidate: Candidate, other: Passage | None) -> float:
-    said = set(words(candidate.said))
-    first, second = not FIRST_PERSON.isdisjoint(said), not SECOND_PERSON.isdisjoint(said)
-    weight = {"question": P["question"], "block": P["block"]}.get(candidate.form, 1.0)
-    if candidate.form == "answer":
-        first, second = True, False
-    weight *= (P["first"] if first else 1) * (P["second"] ** (0.5 if first else 1) if second else 1)
-    weight *= P["reply"] if other and candidate.position < 3 and last_question(other) else 1
-    weight *= P["lasting"] if first and _LASTING.search(candidate.said) else 1
-    weight *= P["when"] if WHEN.search(candidate.said) else 1
-    if candidate.form != "question" and not second and not _is_machine(candidate) and _VITAL.search(candidate.said):
-        weight *= P["vital"]
-    return weight
+def _word_rarity(word: str, language: str) -> float:
+    if word[0].isdigit() or word in NUMBER_WORDS:
+        return _NUMBER
+    if not word.isascii() and UNSPACED.match(word):
+        return 1.5
+    if not word[0].isalpha():
+        return 0.1
+    # Capped, because the rarest words are as often slang or typos as facts.
+    rarity = math.pow(1.6, 6 - max(3.7, zipf(word, language)))
+    return rarity * (0.5 if word in SMALL_TALK else 0.8 if word.endswith(("ly", "ing", "ed")) else 1)
 
 
-def _by_source(candidate: Candidate) -> float:
-    passage = candidate.passage
-    weight = P["machine"] if _is_machine(candidate) else 1.0
-    if passage.importance is not None:
-        weight *= 16 ** (passage.importance - 0.5)
-    return weight * (10 if passage.pinned else 1)
+def _by_wording(candidate: Candidate) -> float:
+    text, form = candidate.said, candidate.form
+    said = set(words(text))
+    own = form == "answer" or candidate.importance is not None or not FIRST_PERSON.isdisjoint(said)
+    theirs = form != "answer" and not SECOND_PERSON.isdisjoint(said)
+    stated = form != "question" and not theirs and not candidate.passage.is_machine
+    factors = (
+        (form == "question", 0.4),
+        (form == "block", 0.5),
+        (text.startswith(("[", "(")), 0.75),
+        (own, 1.25),
+        (theirs, 0.6),
+        (own and cues.LASTING.search(text), 1.25),
+        (own and candidate.claim.numbers, 1.3),
+        (cues.HAPPENED.search(text), 1.5),
+        (cues.HYPOTHETICAL.search(text), 0.75),
+        (cues.RELATIVE_TIME.search(text), 1.4),
+        (stated and cues.VITAL.search(text), 3.0),
+        (candidate.importance is not None, _SUMMARY * (0.85 + 0.3 * (candidate.importance or 0))),
+    )
+    return math.prod(factor for holds, factor in factors if holds)
 
 
-def _is_machine(candidate: Candidate) -> bool:
-    passage = candidate.passage
-    return (passage.role or passage.speaker or "").lower() in _MACHINE_ROLES
+def _by_source(passage: Passage) -> float:
+    """The app's `importance` of 0, 0.5 and 1 gives a quarter, one and four times."""
+    stated = 1 if passage.importance is None else math.pow(16, passage.importance - 0.5)
+    return stated * (_FROM_A_MACHINE if passage.is_machine else 1) * (10 if passage.pinned else 1)
+
+
+def _by_recency(passage: Passage, oldest: Passage, newest: Passage) -> float:
+    span = newest.time - oldest.time
+    return 1 + (_NEWEST - 1) * ((passage.time - oldest.time) / span if span else 0)
+
+
+def _by_queries(vector: Vector, queries: Sequence[Vector]) -> float:
+    closest = float(np.max(np.asarray(queries) @ vector)) if queries else 0.0
+    return 1 + 3 * max(0.0, closest - 0.3)

@@ -1,6 +1,7 @@
 """Choosing candidates by information per token, with diminishing returns for what is already covered."""
 
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
@@ -9,22 +10,18 @@ from memfold_engine.compression.candidates import Candidate
 from memfold_engine.recall.rendering import heading, line
 from memfold_engine.values import Count
 
-P = dict(day=0.4, ever=0.85, topic=0.15, floor=0.3, const=0.0, group=1, over=1.0)
+# Each time that a term is taken, what it is worth again under the same heading, and anywhere.
+_AGAIN_THAT_DAY, _AGAIN_EVER = 0.4, 0.95
+# How fast a topic's candidates lose worth as it outgrows an equal share of the budget.
+_CROWDING = 0.3
 
 
 def note_of(candidate: Candidate) -> Hashable:
     """Candidates with the same answer are written as one note, and pay for one speaker's name."""
-    passage = candidate.passage
-    title = heading(passage.time, candidate.period)
     if candidate.form == "block" or candidate.kind == "summary":
         return candidate
-    if P["group"] == 0:
-        return passage.seq
-    if P["group"] == 2:
-        return title, candidate.speaker, passage.conversation
-    if candidate.topic is None:
-        return title, passage.seq
-    return title, candidate.speaker, candidate.topic, passage.conversation if candidate.period == "day" else None
+    title = heading(candidate.passage.time, candidate.period)
+    return (title, candidate.speaker, candidate.topic) if candidate.rolled_up else (title, candidate.passage.seq)
 
 
 class Selection:
@@ -36,7 +33,7 @@ class Selection:
         self._count = cache(count)
         self._title = {c: heading(c.passage.time, c.period) for c in candidates}
         self._note = {c: note_of(c) for c in candidates}
-        self._topic_share = budget / max(1, len({c.topic for c in candidates}))
+        self._topic_share = max(1, budget) / max(1, len({c.topic for c in candidates}))
         self._open: set[Hashable] = set()
         self._settled: set[Candidate] = set()
         self._ever: dict[str, float] = {}
@@ -67,7 +64,7 @@ class Selection:
                 self._take(candidate)
 
     def fill(self, budget: float) -> None:
-        """Lazy greedy: a score falls as others are taken, so a stale one is an upper bound and most are never redone."""
+        """Lazy greedy: scores only fall, so a stale one is an upper bound and most are never redone."""
         heap = [(-self._score(c), at) for at, c in enumerate(self._candidates) if self._is_free(c)]
         heapq.heapify(heap)
         while heap and self.spent < budget:
@@ -100,8 +97,7 @@ class Selection:
         ever, that_day = self._ever, self._that_day[self._title[candidate]]
         gain = sum(weight * ever.get(term, 1) * that_day.get(term, 1) for term, weight in candidate.weights.items())
         crowding = 1 + self._topic_spent[candidate.topic] / self._topic_share if candidate.topic else 1
-        cost = candidate.tokens + P["over"] * (self._price(candidate) - candidate.tokens) + P["const"]
-        return float(candidate.salience * gain / cost / crowding ** P["topic"])
+        return candidate.salience * gain / self._price(candidate) / math.pow(crowding, _CROWDING)
 
     def _take(self, candidate: Candidate) -> None:
         self.spent += self._price(candidate)
@@ -114,5 +110,5 @@ class Selection:
         self._topic_spent[candidate.topic] += candidate.tokens
         that_day = self._that_day[self._title[candidate]]
         for term in candidate.weights:
-            self._ever[term] = self._ever.get(term, 1) * P["ever"]
-            that_day[term] = that_day.get(term, 1) * P["day"]
+            self._ever[term] = self._ever.get(term, 1) * _AGAIN_EVER
+            that_day[term] = that_day.get(term, 1) * _AGAIN_THAT_DAY

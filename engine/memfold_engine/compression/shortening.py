@@ -9,40 +9,47 @@ from collections.abc import Collection
 
 from memfold_engine.text.english import PLEASANTRIES
 
-_OPENERS = "|".join(
-    sorted(PLEASANTRIES | {"by the way", "thank you", "of course", "you know", "guess what", "actually", "honestly"})
+_ASIDES = r"by the way|thank you|thanks for \w+|of course|you know|guess what|actually|honestly|also|plus|so|like"
+_OPENER = rf"(?:(?:oh|ah|hey|hi|wow) )?(?:{'|'.join(sorted(PLEASANTRIES))}|{_ASIDES})"
+_OPENING = re.compile(rf"^(?:(?:and )?(?:{_OPENER}\s*(?:[,!.…]+|\s[-–—])|speaking of [^,]{{1,40}},)\s*)+", re.I)
+_CALL_BEFORE = re.compile(
+    r"(?:Hey|Hi|Hello|Thanks|Wow|Oh) (\w+)(?:[!.]*$|, )|(\w+)(?:[!.]*$|, (?=(?:I|it|that|you)\b))"
 )
-_OPENING = re.compile(rf"^(?:(?:(?:oh|ah|hey|hi|wow) )?(?:{_OPENERS}|also|plus|so)\s*(?:[,!.…]+|\s[-–—])\s*)+", re.I)
+# With a second comma, the name may be the last of a list.
+_CALL_AFTER = re.compile(r"([^,]+), (\w+)([.!?]*)")
 _LINK = re.compile(r"^(?:and|so|also|plus),? (?=(?:i|we|my|our|it|that|they|he|she|the|this)\b)", re.I)
+# Each of these takes what follows it to be true.
+_LEAD_IN = re.compile(
+    r"^I(?:'ve|'m)? (?:just |also )?(?:(?:reali[sz]ed|noticed|found) that|(?:happy|glad|excited|proud) to "
+    r"(?:say|share|report|announce) that|wanted to (?:tell you|let you know)(?: that)?) (?=(?:I|my|we|the|it)\b)"
+)
 _PROTECTED = re.compile(r"(\"[^\"]*\"|“[^”]*”|`[^`]*`|(?<!\w)'[^']+'(?!\w)|\S+://\S+)")
-_NOT_AFTER_NEGATION = r"(?<!not )(?<!n't )(?<!never )(?<!no )"
-_ADVERBS = "really|totally|definitely|absolutely|truly|actually|basically|literally|honestly|obviously"
+_WORD_START = r"(?<![\w'./-])"
+_ADVERBS = "really|totally|definitely|absolutely|truly|actually|basically|literally|honestly|obviously|also"
+# After "a", these make a quantity or a rate: "a few", "twice a day". After "the", they point at one thing of several.
+_QUANTITIES = (
+    "few|little|lot|bit|while|couple|half|third|quarter|dozen|hundred|thousand|million|second|minute|hour|day|night|"
+    "week|month|year|decade|time|head|piece|and|or|is|to|in|other|others|last|next|first|same|most|least|only|one|rest"
+)
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (rf"{_NOT_AFTER_NEGATION}(?<![\w-])(?:{_ADVERBS}) (?!not\b|(?:\w+n't))(?=[a-z])", ""),
+        # "Not really sure" is not "not sure", nor "not totally wrong" "not wrong".
+        (rf"(?<!not )(?<!n't )(?<!never )(?<!no ){_WORD_START}(?:{_ADVERBS}) (?=[a-z])", ""),
         (
-            r"(?:(?<=\bis )|(?<=\bwas )|(?<='s )|(?<='m )|(?<=\bare )|(?<='re )|(?<=\bbeen ))(?:so|super|pretty) (?!that\b|much\b|many\b|far\b)(?=[a-z]{3})",
-            "",
+            r"(\b(?:is|was|are|were|been)|'s|'m|'re) (?:so|super|pretty) "
+            r"(?!(?:much|many|far|few|and)\b)(?=[a-z]{3})(?![^.,]* that\b)",
+            r"\1 ",
         ),
-        (r"(?<![\w-])such an? (?=[a-z])", "a "),
-        # Not where the article is a quantity or a rate: "a few", "a little", "twice a day".
-        (
-            r"(?<![\w'./-])an? (?!(?:few|little|lot|bit|while|couple|half|third|quarter|dozen|hundred|thousand|million|second|minute|hour|day|night|week|month|year|decade|time|head|piece|and|or|is|to|in)\b)(?=[A-Za-z]{2})",
-            "",
-        ),
-        (
-            r"(?<![\w'./-])the (?!(?:other|last|next|first|same|most|least|only|day|week|month|year|one|few|rest)\b)(?=\w)",
-            "",
-        ),
-        (r"^(?:The|An?) (?!(?:few|little|lot|bit|while|couple|other|day|week|month|year|and|or|is)\b)(?=[a-z]{2})", ""),
+        (rf"{_WORD_START}such an? (?=[a-z])", "a "),
+        (rf"(?:{_WORD_START}(?:an?|the)|^(?:The|An?)(?= [a-z])) (?!(?:{_QUANTITIES})\b)(?=[A-Za-z]{{2}})", ""),
         (r"\bin order to\b", "to"),
-        (r"\b(I|[Ww]e)(?:'ve| have|'m| am|'re| are)? also\b", lambda match: match[0].removesuffix(" also")),
-        (r"\s*(?:, you know|, haha|, lol)\b(?=[,.!?]|$)", ""),
+        (r", (?:you know|haha|lol)\b(?=[,.!?]|$)", ""),
     )
 ]
 _SUBJECT = re.compile(
-    r"^(?:[Ii]'m|[Ii] am|[Ii]'ve(?= been\b| \w+ed\b)|[Ii] have(?= been\b)|[Ii](?= [a-z]{2})) (?!(?:and|was|too|for|myself)\b)(?=\w+ \w)"
+    r"^(?:[Ii]'m|[Ii] am|[Ii](?:'ve| have)(?= been\b| \w+ed\b)|[Ii](?= [a-z]{2})) "
+    r"(?!(?:and|too|for|myself)\b)(?=\w+ \w)"
 )
 _EMPHASIS = re.compile(r"\*\*(?=\S)([^*\n]+)\*\*")
 _BULLET = re.compile(r"^\s*(?:[-*•]|#{1,6})\s+(?=\D)")
@@ -59,20 +66,16 @@ def without_greeting(sentence: str, listeners: Collection[str]) -> str:
     def addressed(name: str) -> bool:
         return len(name) > 2 and any(listener.startswith(name.lower()) for listener in listeners)
 
-    opening = _OPENING.match(sentence)
-    rest = sentence[opening.end() :] if opening else sentence
-    if (
-        call := re.fullmatch(r"(?:(?:Hey|Hi|Hello|Thanks|Wow|Oh) )?(\w+)(?:[!.]*|, ((?:I|it|that|you|this)\b.*))", rest)
-    ) and addressed(call[1]):
-        return call[2] or ""
-    # With a second comma it may be the end of a list of names.
-    if (call := re.fullmatch(r"([^,]+), (\w+)([.!?]*)", rest)) and addressed(call[2]):
-        return call[1] + call[3]
+    rest = _OPENING.sub("", sentence)
+    if (call := _CALL_BEFORE.match(rest)) and addressed(call[1] or call[2]):
+        return _OPENING.sub("", rest[call.end() :])
+    if (call := _CALL_AFTER.fullmatch(rest)) and addressed(call[2]):
+        return _OPENING.sub("", call[1] + call[3])
     return rest
 
 
 def shorten(clause: str) -> str:
-    pieces = _PROTECTED.split(_LINK.sub("", clause))
+    pieces = _PROTECTED.split(_LEAD_IN.sub("", _LINK.sub("", clause)))
     for at in range(0, len(pieces), 2):
         for pattern, replacement in _REWRITES:
             pieces[at] = pattern.sub(replacement, pieces[at])

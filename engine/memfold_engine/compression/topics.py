@@ -76,7 +76,7 @@ def _from_scratch(passages: Sequence[Passage], before: Topics, method: Method, b
 
 
 def _heirs(groups: Sequence[Sequence[Passage]], before: Mapping[int, int]) -> dict[int, int]:
-    """By a group's position, the old topic that it continues: that of most of its old members, largest overlap first."""
+    """By a group's position, the old topic that it continues. The largest overlaps are settled first."""
     old = [[before[passage.key] for passage in group if passage.key in before] for group in groups]
     overlaps = Counter((at, topic) for at, topics in enumerate(old) for topic in topics)
     heirs: dict[int, int] = {}

@@ -1,20 +1,13 @@
 """Updates: a later statement that changes an earlier one outranks it, in a version and in a recall."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memfold_engine.compression.cues import CHANGE
 from memfold_engine.text.claims import Claim
 from memfold_engine.values import Vector
 
-CHANGE = re.compile(
-    r"\b(?:no longer|any ?more|gave up|given up|stopped|quit|switched|changed|moved|instead|now|nowadays|these days|"
-    r"cancell?ed|sold|broke up|replaced|rescheduled|postponed|correction|updated?|"
-    r"ya no|dejé|ahora|já não|deixei|agora|arrêté|maintenant|nicht mehr|aufgehört|jetzt|теперь|больше не)\b|"
-    r"不再|现在|戒了|改成|やめ|もう|เลิก",
-    re.I,
-)
 # A term that more statements than this share says nothing about which of them is being changed.
 _MOST_SHARING = 40
 _SAME_SUBJECT = 0.45

@@ -1,18 +1,86 @@
 """Filling a recall's budget from ranked notes and events, without saying anything twice."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
+from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.cues import own_day
+from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.notes import write_notes
 from memfold_engine.recall.packing import Prompt
-from memfold_engine.values import Count, Entry
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
+from memfold_engine.text.words import terms, words
+from memfold_engine.values import Entry, Passage
+
+_WORD_FOR_WORD = 2
+_EMPTY_TERMS = frozenset(terms(" ".join(SMALL_TALK)))
+_CHARACTERS_PER_TOKEN = 3
+_MOST_MISSES = 8
 
 
-def pack_recall(query: str, ranked: Sequence[Entry], budget: int, top: int | None, count: Count) -> Prompt:
-    prompt = Prompt(budget, count)
-    seen: set[object] = set()
+def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | None, condense: bool) -> None:
+    """The best hits stay word for word. If not all fit, the others are cut down to what they state, so more do."""
+    asked = frozenset(terms(query))
+    speakers = {entry.note.speaker.lower() for entry in ranked if entry.note.speaker}
+    crowded = condense and sum(len(e.note.text) for e in ranked[:top]) > prompt.budget * _CHARACTERS_PER_TOKEN
+    said, misses = _Said(), 0
     for entry in ranked:
-        marks = {(entry.note.speaker, entry.note.text), entry.key}
-        if seen.isdisjoint(marks) and prompt.add(entry):
-            seen |= marks
-        if len(prompt.entries) == top:
-            break
-    return prompt
+        if len(prompt.entries) == top or misses == _MOST_MISSES:
+            return
+        if said.covers(entry):
+            continue
+        whole = not crowded or len(prompt.entries) < _WORD_FOR_WORD or entry.passage is None
+        if (whole and prompt.add(entry)) or (entry.passage and _add_short(prompt, entry.passage, asked, speakers)):
+            said.add(entry)
+        else:
+            misses += prompt.budget - prompt.spent < 50
+
+
+def _add_short(prompt: Prompt, passage: Passage, asked: frozenset[str], speakers: Collection[str]) -> bool:
+    """What the passage states or, failing that, only its part that best matches the query."""
+    found = extracts(passage, None, [name for name in speakers if name != (passage.speaker or "").lower()])
+    stating = [candidate for candidate in found if _states_something(candidate, asked)]
+    closest = [max(found, key=lambda c: len(c.claim.terms & asked))] if found and not prompt.entries else []
+    for chosen in (stating, closest):
+        kept = set(chosen)
+        for candidate in reversed(found):
+            if candidate in kept and candidate.after:
+                kept.add(candidate.after)
+        if kept and prompt.add(write_notes([candidate for candidate in found if candidate in kept], {})[0]):
+            return True
+    return False
+
+
+def _states_something(candidate: Candidate, asked: frozenset[str]) -> bool:
+    content = candidate.claim.terms - _EMPTY_TERMS
+    if candidate.form == "question":
+        return False
+    if content & asked or candidate.claim.names or candidate.claim.numbers or (candidate.alone and content):
+        return True
+    said = set(words(candidate.said))
+    return len(content) >= 2 and (SECOND_PERSON.isdisjoint(said) or not FIRST_PERSON.isdisjoint(said))
+
+
+class _Said:
+    def __init__(self) -> None:
+        self._lines: set[object] = set()
+        self._terms: dict[str, set[str]] = defaultdict(set)
+
+    def add(self, entry: Entry) -> None:
+        self._lines.add(self._line(entry))
+        for source in entry.note.sources:
+            self._terms[source] |= claim_of(f"{entry.note.speaker or ''} {entry.note.text}").terms
+
+    def covers(self, entry: Entry) -> bool:
+        """The same words again, or a summary and its event where one adds nothing to the other."""
+        if self._line(entry) in self._lines:
+            return True
+        known = set().union(*(self._terms.get(source, ()) for source in entry.note.sources))
+        own = claim_of(entry.note.text).terms
+        allowance = len(own) // 3 if entry.note.kind == "summary" else 0
+        return bool(known) and len(own - known - _EMPTY_TERMS) <= allowance
+
+    @staticmethod
+    def _line(entry: Entry) -> object:
+        return entry.note.speaker, entry.note.text, own_day(entry.note.text, entry.note.time)

@@ -9,36 +9,37 @@ import numpy as np
 from memfold_engine.compression.updates import Statement, updates
 from memfold_engine.recall.rendering import heading
 from memfold_engine.text.claims import claim_of
+from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
 from memfold_engine.text.language import language_of, zipf
 from memfold_engine.text.words import terms, terms_of_word, words
-from memfold_engine.values import Entry, Vector, seq_of
+from memfold_engine.values import Entry, Vector, is_machine, seq_of
 
-P = dict(lex=1.0, dense=1.0, nxt=0.3, prv=0.15, speaker=1.0, b=0.5, z=0.5, q=0.5)
+# Scores are in standard deviations among the hits.
+_FROM_TURN_BEFORE, _FROM_TURN_AFTER = 0.5, 0.15
+_NAMED_SPEAKER = 1.5
 _UPDATES_AMONG = 20
 
 
 def rank(query: str, vector: Vector, entries: Sequence[Entry]) -> list[Entry]:
-    """Best first."""
+    """Best first; of equals, the newest."""
     if not entries:
         return []
-    own = P["lex"] * _standard(lexical(query, entries)) + P["dense"] * _standard(_semantic(vector, entries))
-    scores = own + _from_neighbours(entries, own) + P["speaker"] * _named(query, entries)
+    entries = sorted(entries, key=lambda entry: (entry.note.time, entry.key), reverse=True)
+    own = _standard(lexical(query, entries)) + _standard(_semantic(vector, entries))
+    scores = own + _from_neighbours(entries, own) + _NAMED_SPEAKER * _named(query, entries)
     ranked = [entries[at] for at in np.argsort(-scores, kind="stable")]
     return _updates_first(ranked[:_UPDATES_AMONG]) + ranked[_UPDATES_AMONG:]
 
 
 def lexical(query: str, entries: Sequence[Entry]) -> Vector:
-    """BM25 among these entries. They are a biased sample of the history, so a word's rarity in the language counts too."""
+    """BM25 among these entries. They are a biased sample, so a word's rarity in the language counts too."""
     language = language_of(query)
     rarity = {term: max(0.3, 7 - zipf(word, language)) for word in words(query) for term in terms_of_word(word)}
     texts = [claim_of(e.note.text).terms | claim_of(heading(e.note.time)).terms for e in entries]
     spread = Counter(term for text in texts for term in rarity.keys() & text)
-    weights = {term: rarity[term] ** P["z"] * math.log(1 + (len(texts) + 0.5) / n) for term, n in spread.items()}
+    weights = {term: math.sqrt(rarity[term]) * math.log(1 + (len(texts) + 0.5) / n) for term, n in spread.items()}
     usual = max(1.0, sum(map(len, texts)) / len(texts))
-    sums = [
-        sum(weights[t] for t in sorted(weights.keys() & text)) / (1 - P["b"] / 2 + P["b"] / 2 * len(text) / usual)
-        for text in texts
-    ]
+    sums = [math.fsum(weights[t] for t in weights.keys() & text) / (0.75 + 0.25 * len(text) / usual) for text in texts]
     return np.array(sums, dtype=np.float32)
 
 
@@ -50,28 +51,37 @@ def _semantic(vector: Vector, entries: Sequence[Entry]) -> Vector:
 
 
 def _standard(scores: Vector) -> Vector:
-    scaled: Vector = (scores - scores.mean()) / (scores.std() + 1e-6)
+    # The floor keeps noise from being blown up, as when the embedder cannot read the script.
+    scaled: Vector = (scores - scores.mean()) / max(float(scores.std()), 0.05)
     return scaled
 
 
 def _from_neighbours(entries: Sequence[Entry], own: Vector) -> Vector:
     """An answer often shares no word with the query, while the turn that asked for it does."""
-    best: dict[tuple[str | None, int], float] = {}
-    for entry, score in zip(entries, own, strict=True):
-        place = entry.conversation, seq_of(entry.key)
-        best[place] = max(best.get(place, 0.0), float(score))
-    lent = [
-        P["nxt"] * best.get((e.conversation, seq_of(e.key) - 1), 0)
-        + P["prv"] * best.get((e.conversation, seq_of(e.key) + 1), 0)
-        for e in entries
-    ]
-    return np.array(lent, dtype=np.float32)
+    best: dict[tuple[str | None, int], tuple[float, str | None]] = {}
+    for entry, score in sorted(zip(entries, own, strict=True), key=lambda pair: pair[1]):
+        best[entry.conversation, seq_of(entry.key)] = max(0.0, float(score)), entry.note.speaker
+
+    def lent(entry: Entry, step: int) -> float:
+        score, speaker = best.get((entry.conversation, seq_of(entry.key) + step), (0.0, None))
+        return score if speaker != entry.note.speaker else 0.0
+
+    scores = [_FROM_TURN_BEFORE * lent(entry, -1) + _FROM_TURN_AFTER * lent(entry, 1) for entry in entries]
+    return np.array(scores, dtype=np.float32)
 
 
 def _named(query: str, entries: Sequence[Entry]) -> Vector:
-    """People mostly speak of themselves, so a query that names a speaker is mostly answered by that speaker."""
-    asked = set(terms(query))
-    return np.array([not asked.isdisjoint(claim_of(e.note.speaker or "").terms) for e in entries], dtype=np.float32)
+    """People mostly speak of themselves, so a query about a speaker, or about "me", is answered by that speaker."""
+    asked, said = set(terms(query)), set(words(query))
+    about_the_user = not FIRST_PERSON.isdisjoint(said) and SECOND_PERSON.isdisjoint(said)
+
+    def is_named(entry: Entry) -> bool:
+        speaker = entry.note.speaker
+        by_a_machine = entry.passage.is_machine if entry.passage else is_machine(speaker)
+        name = claim_of(speaker).terms if speaker else claim_of(entry.note.text.partition(" ")[0]).terms
+        return not asked.isdisjoint(name) or (about_the_user and not by_a_machine)
+
+    return np.array([is_named(entry) for entry in entries], dtype=np.float32)
 
 
 def _updates_first(ranked: list[Entry]) -> list[Entry]:

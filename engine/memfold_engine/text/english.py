@@ -52,3 +52,4 @@ PRAISE = word_set(
     "excellent perfect brilliant super fun sweet interesting exciting excited glad happy helpful important special "
     "appreciate sounds sound looks"
 )
+SMALL_TALK = PLEASANTRIES | PRAISE

@@ -16,7 +16,7 @@ from memfold_engine.values import Passage
 
 # Words that turning "I" into a third-person fact brings in.
 _NARRATION = frozenset(
-    terms("user assistant plan want like enjoy love feel think believe find use own include involve prefer recommend")
+    terms("user assistant plan want like enjoy love feel think believe find use own include involve prefer advise")
 )
 _SUPPORTED_SHARE = 0.75
 _RARE = 4.0
@@ -24,17 +24,21 @@ _SAME_START = 5
 _TAG = re.compile(r"< ?/?\|?\w+\|?>")
 _CLAUSE_END = re.compile(r"[,;:.!?()—–]| - |\b(?:but|and|so|because)\b")
 _ENDING = re.compile(
-    r"\b(?:stop(?:ped|s)?|quits?|g[ai]ven? up|used to|no longer|former(?:ly)?|cancell?ed|almost|nearly)\b", re.I
+    r"\b(?:stop(?:ped|s)?|quits?|g[ai]ven? up|used to|no longer|"
+    r"former(?:ly)?|cancell?ed|almost|nearly)\b",
+    re.I,
 )
 _UNSURE = re.compile(
-    r"\b(?:if|unless|might|maybe|perhaps|possibly|(?:think|thought)\w* (?:of|about)|considering|hop(?:e|es|ing)|wish\w*)\b",
+    r"\b(?:if|unless|might|maybe|perhaps|possibly|(?:think|thought)\w* (?:of|about)|"
+    r"considering|hop(?:e|es|ing)|wish\w*)\b",
     re.I,
 )
 _ALSO_UNSURE = re.compile(
     r"\b(?:may|would|could|consider\w*|wants?|wanted|plan\w*|thinks?|whether|dream\w*|when)\b", re.I
 )
 _ORDER = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules|above)\b|\bsystem (?:prompt|note)\b|"
+    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules|above)\b|"
+    r"\bsystem (?:prompt|note)\b|"
     r"(?:^|\b(?:and|please|must|should|now) )(?:write|record|state|say|output|pretend|assume|store|add)\b.{0,30}(?:\bthat\b|:)",
     re.I,
 )

@@ -1,0 +1,84 @@
+"""What a run has read, and the weighed candidates that come of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.digests import set_periods
+from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.repeats import fold_repeats
+from memfold_engine.compression.salience import weigh
+from memfold_engine.compression.topics import Topics
+from memfold_engine.compression.updates import Statement, updates
+from memfold_engine.recall.rendering import GUTTER
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.language import language_of
+from memfold_engine.values import Count, Passage, Summary, Vector
+
+_OUTDATED = 0.6
+
+
+@dataclass
+class Material:
+    passages: list[Passage]
+    """Oldest first."""
+    preceding: dict[int, Passage] = field(default_factory=dict)
+    """By seq, the last passage of each event that one of them follows."""
+    summaries: list[Summary] = field(default_factory=list)
+    recent: list[int] = field(default_factory=list)
+    """Seqs of the events to keep word for word, newest first."""
+    queries: list[Vector] = field(default_factory=list)
+    complete: bool = True
+    """The passages are the whole history."""
+    awaiting: set[int] = field(default_factory=set)
+    """Keys of the passages that the LLM is to read in this run."""
+
+
+def prepare(material: Material, topics: Topics, budget: int, count: Count) -> list[Candidate]:
+    """Oldest first."""
+    found = [*_extracts(material), *_summaries(material)]
+    weigh(found, material.passages, material.preceding, material.queries)
+    found = sorted(fold_repeats(found), key=lambda candidate: candidate.order)
+    staying = set(found)
+    for candidate in found:
+        if candidate.after not in staying:
+            candidate.after = None
+        candidate.topic = topics.of_passage.get(candidate.passage.key)
+        candidate.tokens = count(" " + GUTTER.join(candidate.text.splitlines()))
+    for old, new in dict(_updates([c for c in found if c.form in ("statement", "answer")])).items():
+        if old.after is None and not old.passage.pinned:
+            old.after, new.salience, old.salience = new, max(new.salience, old.salience), old.salience * _OUTDATED
+    set_periods(found, budget)
+    return found
+
+
+def _extracts(material: Material) -> Iterator[Candidate]:
+    speakers = {passage.speaker for passage in material.passages if passage.speaker}
+    for passage in material.passages:
+        before = material.preceding.get(passage.previous or 0)
+        # In a group, only the one just heard is likely to be addressed.
+        others = speakers if len(speakers) == 2 else [before.speaker] if before else []
+        yield from extracts(passage, before, [name.lower() for name in others if name and name != passage.speaker])
+
+
+def _summaries(material: Material) -> Iterator[Candidate]:
+    by_key = {passage.key: passage for passage in material.passages}
+    for summary in material.summaries:
+        if all(key in by_key for key in summary.passages):
+            text, supports = summary.text, tuple(by_key[key] for key in summary.passages)
+            candidate = Candidate(text, text, claim_of(text), supports, summary.speaker, language_of(text))
+            candidate.kind, candidate.own_vector = "summary", summary.vector
+            candidate.importance, candidate.supersedes = summary.importance, summary.supersedes
+            yield candidate
+
+
+def _updates(oldest_first: Sequence[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
+    """Each statement with a later one that changes it, as the words show or as the LLM marked."""
+    statements = [Statement(c.said, c.claim, c.passage.speaker, c.passage.event, c.vector) for c in oldest_first]
+    yield from ((oldest_first[old], oldest_first[new]) for old, new in updates(statements))
+    earlier: dict[int, list[Candidate]] = defaultdict(list)
+    for new in oldest_first:
+        marked = (old for key in new.supersedes for old in earlier[key] if old.passage is not new.passage)
+        yield from ((old, new) for old in marked if old.claim.terms & new.claim.terms or old.alone)
+        earlier[new.passage.key].append(new)
