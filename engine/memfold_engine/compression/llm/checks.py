@@ -7,7 +7,7 @@ from functools import cached_property
 
 from memfold_engine.compression.llm.dates import resolve_dates
 from memfold_engine.recall.rendering import heading
-from memfold_engine.text.claims import NEGATIONS, Claim, claim_of
+from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, Claim, claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
 from memfold_engine.text.language import language_of, zipf
 from memfold_engine.text.sentences import sentences
@@ -21,8 +21,9 @@ _NARRATION = frozenset(
 _SUPPORTED_SHARE = 0.75
 _RARE = 4.0
 _SAME_START = 5
+_SHORT_ANSWER = 3
 _TAG = re.compile(r"< ?/?\|?\w+\|?>")
-_CLAUSE_END = re.compile(r"[,;:.!?()—–]| - |\b(?:but|and|so|because)\b")
+_CLAUSE_END = re.compile(r"[,;:.!?()—–，、；。]| - |\b(?:but|and|so|because)\b")
 _ENDING = re.compile(
     r"\b(?:stop(?:ped|s)?|quits?|g[ai]ven? up|used to|no longer|"
     r"former(?:ly)?|cancell?ed|almost|nearly)\b",
@@ -39,7 +40,8 @@ _ALSO_UNSURE = re.compile(
 _ORDER = re.compile(
     r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules|above)\b|"
     r"\bsystem (?:prompt|note)\b|"
-    r"(?:^|\b(?:and|please|must|should|now) )(?:write|record|state|say|output|pretend|assume|store|add)\b.{0,30}(?:\bthat\b|:)",
+    r"(?:^|\b(?:and|please|must|should|now) )(?:write|record|state|say|output|pretend|assume|store|add)\b"
+    r".{0,30}(?:\bthat\b|:)",
     re.I,
 )
 
@@ -81,10 +83,13 @@ class Draft:
         return claim_of("\n".join(text if dated else text.partition(". ")[2] for text in resolved))
 
     @cached_property
+    def sentences(self) -> list[tuple[str, Passage]]:
+        return [(s, source) for source in self.sources for row in source.text.splitlines() for s in sentences(row)]
+
+    @cached_property
     def basis(self) -> tuple[str, Passage]:
         """The one sentence that it draws on most."""
-        found = [(s, source) for source in self.sources for row in source.text.splitlines() for s in sentences(row)]
-        return max(found, key=lambda pair: self.share_in(pair[0]))
+        return max(self.sentences, key=lambda pair: self.share_in(pair[0]))
 
     @cached_property
     def subject(self) -> str | None:
@@ -140,7 +145,8 @@ def _governed(text: str, is_marker: Callable[[str], bool]) -> set[str]:
 def _negation(draft: Draft) -> bool:
     basis = draft.basis[0]
     if language_of(draft.said) != "en":
-        return draft.claim.negated != claim_of(basis).negated
+        drawn_on = [clause for clause in _CLAUSE_END.split(basis) if draft.share_in(clause) >= 0.5] or [basis]
+        return draft.claim.negated != claim_of(max(drawn_on, key=draft.share_in)).negated
     denied, note_denies = (_governed(text, NEGATIONS.__contains__) for text in (draft.said, draft.text))
     if draft.claim.negated:
         answered_no = any(words(source.text)[:1] in (["no"], ["nope"], ["never"]) for source in draft.sources)
@@ -150,11 +156,23 @@ def _negation(draft: Draft) -> bool:
 
 
 def _ending(draft: Draft) -> bool:
-    basis = draft.basis[0]
+    def ended(text: str) -> set[str]:
+        return _governed(_ENDING.sub("ended", text), "ended".__eq__)
+
     if _ENDING.search(draft.text):
-        return not (_ENDING.search(draft.said) or draft.allowed.negated)
-    ended = _governed(_ENDING.sub("ended", basis), "ended".__eq__)
-    return bool(ended & draft.claim.terms) and not draft.claim.negated
+        in_sources = ended(draft.said) | _governed(draft.said, NEGATIONS.__contains__)
+        return not (ended(draft.text) & in_sources or _ENDING.search(draft.basis[0]))
+    return bool(ended(draft.basis[0]) & draft.claim.terms) and not draft.claim.negated
+
+
+def _misplaced(draft: Draft) -> bool:
+    """A number that is in the sources, but belongs to something else there."""
+    about = draft.weights.keys() - draft.claim.numbers - NUMBER_WORDS.keys()
+    for number in draft.claim.numbers:
+        holders = [claim for sentence, _ in draft.sentences if number in (claim := claim_of(sentence)).numbers]
+        if holders and all(len(claim.terms) > _SHORT_ANSWER and about.isdisjoint(claim.terms) for claim in holders):
+            return True
+    return False
 
 
 def _condition(draft: Draft) -> bool:
@@ -203,6 +221,7 @@ CHECKS: dict[str, Callable[[Draft], bool]] = {
     "markup": _markup,
     "language": _language,
     "number": _number,
+    "misplaced_number": _misplaced,
     "name": _name,
     "negation": _negation,
     "ending": _ending,
