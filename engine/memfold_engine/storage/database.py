@@ -142,14 +142,18 @@ def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Coll
 def among_pairs(
     connection: sa.Connection, first: sa.Column[Any], second: sa.Column[Any], pairs: Collection[tuple[Any, Any]]
 ) -> sa.ColumnElement[bool]:
-    """`(first, second) IN pairs`."""
+    """`(first, second) IN pairs`, for two columns that begin an index."""
     if connection.dialect.name == "sqlite":
+        # A join, because for IN with a number and a text SQLite would search its index by the number alone.
         pair = sa.func.json_each(json.dumps(list(pairs))).table_valued("value").c.value
-        rows = sa.select(sa.func.json_extract(pair, "$[0]"), sa.func.json_extract(pair, "$[1]"))
-    else:
-        sides = [
-            sa.literal([pair[side] for pair in pairs], postgresql.ARRAY(column.type))
-            for side, column in enumerate((first, second))
-        ]
-        rows = sa.select(*map(sa.func.unnest, sides))
-    return sa.tuple_(first, second).in_(rows)
+        same = first.table.alias("same")
+        found = sa.select(sa.literal_column("same.rowid", sa.BigInteger)).where(
+            same.c[first.name] == sa.func.json_extract(pair, "$[0]"),
+            same.c[second.name] == sa.func.json_extract(pair, "$[1]"),
+        )
+        return sa.literal_column(f"{first.table.name}.rowid").in_(found)
+    sides = [
+        sa.literal([pair[side] for pair in pairs], postgresql.ARRAY(column.type))
+        for side, column in enumerate((first, second))
+    ]
+    return sa.tuple_(first, second).in_(sa.select(*map(sa.func.unnest, sides)))

@@ -88,7 +88,7 @@ def within(window: Window) -> list[sa.ColumnElement[bool]]:
 
 IS_SET_ASIDE = events.c.set_aside.is_not(None)
 # Spelt as the partial index is, or SQLite would not use it.
-_PINNED = sa.text("pinned")
+_PINNED = sa.text("pinned = true")
 
 
 def slice_end(connection: sa.Connection, user_id: int, after: int, through: int, most: int, tokens: int) -> int:

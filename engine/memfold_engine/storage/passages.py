@@ -86,7 +86,7 @@ def store(connection: sa.Connection, user_id: int, embedded: Sequence[Passage]) 
 
 def awaiting_llm(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:
     query = sa.select(passages.c.key).where(
-        passages.c.user_id == user_id, sa.text("awaits_llm"), _of_events(0, through)
+        passages.c.user_id == user_id, sa.text("awaits_llm = true"), _of_events(0, through)
     )
     return list(connection.scalars(query.order_by(passages.c.key).limit(limit)))
 

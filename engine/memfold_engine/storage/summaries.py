@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from memfold_engine.storage.database import among, among_pairs, upsert
+from memfold_engine.storage.database import among, upsert
 from memfold_engine.storage.tables import summaries
 from memfold_engine.values import Summary, seq_of
 
@@ -46,6 +46,6 @@ def delete_citing(connection: sa.Connection, user_id: int, seqs: Collection[int]
     mine = summaries.c.user_id == user_id
     rows = connection.execute(sa.select(summaries.c.key, summaries.c.digest, summaries.c.passages).where(mine))
     doomed = [row for row in rows if any(seq_of(key) in seqs for key in row.passages)]
-    named = among_pairs(connection, summaries.c.key, summaries.c.digest, [(row.key, row.digest) for row in doomed])
-    connection.execute(summaries.delete().where(mine, named))
+    for row in doomed:
+        connection.execute(summaries.delete().where(mine, summaries.c.key == row.key, summaries.c.digest == row.digest))
     return {key for row in doomed for key in row.passages if seq_of(key) not in seqs}

@@ -94,8 +94,9 @@ events = Table(
     UniqueConstraint("user_id", "id"),
     Index("ix_events_time", "user_id", "time", "seq"),
     Index("ix_events_conversation", "user_id", "conversation", "time", "seq"),
-    Index("ix_events_pinned", "user_id", "pinned", **_where("pinned")),
-    Index("ix_events_set_aside", "user_id", "set_aside", **_where("set_aside IS NOT NULL")),
+    # With other columns, SQLite's planner passes these two over and reads all of the user's events.
+    Index("ix_events_pinned", "user_id", "pinned", "seq", **_where("pinned = true")),
+    Index("ix_events_set_aside", "user_id", "seq", **_where("set_aside IS NOT NULL")),
 )
 
 passages = Table(
@@ -109,7 +110,7 @@ passages = Table(
     *_optional(Text, "text"),
     *_required(Embedding, "vector"),
     *_required(Boolean, "awaits_llm"),
-    Index("ix_passages_awaiting", "user_id", "awaits_llm", "key", **_where("awaits_llm")),
+    Index("ix_passages_awaiting", "user_id", "awaits_llm", "key", **_where("awaits_llm = true")),
 )
 
 summaries = Table(

@@ -137,15 +137,15 @@ def upgrade() -> None:
     op.create_index(
         "ix_events_pinned",
         "events",
-        ["user_id", "pinned"],
+        ["user_id", "pinned", "seq"],
         unique=False,
-        postgresql_where=sa.text("pinned"),
-        sqlite_where=sa.text("pinned"),
+        postgresql_where=sa.text("pinned = true"),
+        sqlite_where=sa.text("pinned = true"),
     )
     op.create_index(
         "ix_events_set_aside",
         "events",
-        ["user_id", "set_aside"],
+        ["user_id", "seq"],
         unique=False,
         postgresql_where=sa.text("set_aside IS NOT NULL"),
         sqlite_where=sa.text("set_aside IS NOT NULL"),
@@ -191,8 +191,8 @@ def upgrade() -> None:
         "passages",
         ["user_id", "awaits_llm", "key"],
         unique=False,
-        postgresql_where=sa.text("awaits_llm"),
-        sqlite_where=sa.text("awaits_llm"),
+        postgresql_where=sa.text("awaits_llm = true"),
+        sqlite_where=sa.text("awaits_llm = true"),
     )
     op.create_table(
         "pools",
