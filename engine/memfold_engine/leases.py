@@ -120,7 +120,7 @@ def _fail(engine: Engine, connection: sa.Connection, user: User, run: StoredRun,
 
 
 def _close(engine: Engine, connection: sa.Connection, user: User, run: StoredRun, state: State) -> None:
-    run.state, run.finished = state, now()
+    run.state, run.finished, user.crossed_at = state, now(), None
     user.has_open_run = any(other.id != run.id for other in runs.unfinished(connection, user.id))
     runs.prune(connection, user.id, engine.settings.keep_versions)
     release(user)

@@ -49,6 +49,26 @@ def test_churn_starts_a_run_past_the_floor_and_then_past_a_fifth(memory_with):
     assert triggers(memory) == ["churn", "churn"]
 
 
+def test_a_burst_and_the_request_after_it_make_one_version(memory_with):
+    memory = memory_with(settle=600)
+    for start in (0, 30):
+        memory.send(small_talk(start, start + 30))
+        assert memory.work() == 0
+    memory.compress()
+    assert (triggers(memory), len(memory.versions()), memory.row().due_at) == (["request"], 1, None)
+
+
+def test_a_steady_stream_does_not_postpone_a_crossed_threshold(memory_with):
+    memory = memory_with(settle=0.3)
+    memory.send(small_talk(0, 30))
+    due_at = memory.row().due_at
+    assert due_at > memory.row().last_event_at
+    memory.say("And another.")
+    assert memory.row().due_at == due_at
+    wait_until(lambda: memory.say("And another.") and memory.work())
+    assert triggers(memory) == ["churn"]
+
+
 def test_a_quiet_users_last_events_are_folded_in(memory_with):
     memory = memory_with(trigger_idle_seconds=0.2)
     memory.send(small_talk(0, 3))

@@ -1,6 +1,8 @@
 """Fixtures that build an engine, and a short way to use one user's memory."""
 
 import json
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -100,11 +102,15 @@ class Memory:
 
 @pytest.fixture
 def make_engine():
-    """Makes migrated engines from settings in lower case. Those of one test share a home, unless given their own."""
+    """Makes migrated engines from settings in lower case. Those of one test share a home, unless given their own.
+
+    A crossed threshold is due at once, unless `settle` gives the seconds to wait.
+    """
     made = []
 
-    def make(**settings):
+    def make(settle=0, **settings):
         made.append(Engine(load_settings(**{"retry_seconds": 0.01, "threads": 1} | settings)))
+        made[-1].thresholds = replace(made[-1].thresholds, settle=timedelta(seconds=settle))
         made[-1].database.migrate()
         return made[-1]
 

@@ -1,6 +1,6 @@
 """When a user's next run is due, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -18,13 +18,15 @@ class Thresholds:
     churn: float
     idle: timedelta
     recluster: timedelta
+    settle: timedelta = timedelta(seconds=2)
+    """How long a crossed threshold waits, so that a burst of events makes one version."""
 
     def for_target(self, target: int | None) -> "Thresholds":
         """The thresholds of a user with a target of their own: the other two sizes scale with it."""
         if target is None:
             return self
         trigger, most = (size * target // self.target_tokens for size in (self.trigger_tokens, self.max_tokens))
-        return Thresholds(target, trigger, most, self.churn, self.idle, self.recluster)
+        return replace(self, target_tokens=target, trigger_tokens=trigger, max_tokens=most)
 
 
 @dataclass(kw_only=True)
@@ -39,6 +41,8 @@ class Pressure:
     events: int = 0
     last_event_at: datetime | None = None
     clustered_at: datetime | None = None
+    crossed_at: datetime | None = None
+    """When a threshold was first crossed. Later events leave it alone, so a steady stream postpones nothing."""
     upgrade_at: datetime | None = None
     """When to offer the LLM the material that it has not summarised yet."""
     held: bool = False
@@ -55,13 +59,19 @@ def has_churned(pressure: Pressure, thresholds: Thresholds) -> bool:
     return unclustered > max(CHURN_FLOOR, thresholds.churn * pressure.clustered_events)
 
 
+def crossed(pressure: Pressure, thresholds: Thresholds) -> Trigger | None:
+    if not pressure.new_events or pressure.held:
+        return None
+    if pressure.version_tokens + pressure.new_tokens > thresholds.trigger_tokens:
+        return "tokens"
+    return "churn" if has_churned(pressure, thresholds) else None
+
+
 def next_run(pressure: Pressure, thresholds: Thresholds, now: datetime) -> Due | None:
     if pressure.held:
         return None
-    if pressure.new_events and pressure.version_tokens + pressure.new_tokens > thresholds.trigger_tokens:
-        return Due(now, "tokens")
-    if pressure.new_events and has_churned(pressure, thresholds):
-        return Due(now, "churn")
+    if trigger := crossed(pressure, thresholds):
+        return Due((pressure.crossed_at or now) + thresholds.settle, trigger)
     later = []
     if pressure.new_events:
         later.append(Due((pressure.last_event_at or now) + thresholds.idle, "idle"))

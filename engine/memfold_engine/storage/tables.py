@@ -65,7 +65,7 @@ users = Table(
     *_required(Boolean, "held", "has_open_run"),
     *_optional(Integer, "version", "indexed_version", "target_tokens"),
     *_optional(Text, "last_heading", "lease_token"),
-    *_optional(Moment, "last_event_at", "clustered_at", "upgrade_at"),
+    *_optional(Moment, "last_event_at", "clustered_at", "crossed_at", "upgrade_at"),
     *_optional(Moment, "not_before", "due_at", "dispatched_until", "embedding_until"),
     UniqueConstraint("tenant", "name"),
     Index("ix_users_due", "due_at", **_where("due_at IS NOT NULL")),

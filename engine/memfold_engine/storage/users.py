@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from memfold_engine.compression.triggers import Pressure, Thresholds, next_run
+from memfold_engine.compression.triggers import Pressure, Thresholds, crossed, next_run
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.database import among, among_pairs, upsert
 from memfold_engine.storage.tables import users
@@ -92,7 +92,9 @@ def save(connection: sa.Connection, thresholds: Thresholds, *changed: User) -> N
     """Write locked rows back. Due work follows from the row, so this is the one place that schedules it."""
     moment = now()
     for user in changed:
-        user.due_at = _due_at(user, thresholds.for_target(user.target_tokens), moment)
+        own = thresholds.for_target(user.target_tokens)
+        user.crossed_at = (user.crossed_at or moment) if crossed(user, own) else None
+        user.due_at = _due_at(user, own, moment)
     fixed = ("id", "tenant", "name")
     rows = [{"user_id": user.id} | {k: v for k, v in vars(user).items() if k not in fixed} for user in changed]
     connection.execute(_SAVE, rows)

@@ -96,6 +96,7 @@ def upgrade() -> None:
         sa.Column("lease_token", sa.Text(), nullable=True),
         sa.Column("last_event_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("clustered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("crossed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("upgrade_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("not_before", sa.DateTime(timezone=True), nullable=True),
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
