@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from memfold_engine.compression.extracts import last_question
 from memfold_engine.values import Count, Passage, Summary
 
-BLOCK_TOKENS = 1500
+BLOCK_TOKENS = 2000
 # A few turns stay together, so that the model can tell what "it" and "there" mean.
 _EXCHANGE_TOKENS = 180
 _LINE_TOKENS = 8
