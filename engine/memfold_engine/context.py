@@ -1,6 +1,6 @@
 """Reading a context."""
 
-from functools import lru_cache, partial
+from functools import _lru_cache_wrapper, lru_cache, partial
 
 from memfold_engine.recall.context import pack_context
 from memfold_engine.recall.rendering import notes_in_order
@@ -25,8 +25,15 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
     if budget > _LARGEST_CACHED_BUDGET:
         return _build(engine, user.id, user.revision, budget)
-    cached = engine.once("contexts", lambda: lru_cache(_CACHED_CONTEXTS)(partial(_build, engine)))
-    return cached(user.id, user.revision, budget)
+    return _cache(engine)(user.id, user.revision, budget)
+
+
+def clear_contexts(engine: Engine) -> None:
+    _cache(engine).cache_clear()
+
+
+def _cache(engine: Engine) -> "_lru_cache_wrapper[Context]":
+    return engine.once("contexts", lambda: lru_cache(_CACHED_CONTEXTS)(partial(_build, engine)))
 
 
 def _build(engine: Engine, user_id: int, _revision: int, budget: int) -> Context:

@@ -24,12 +24,12 @@ def list_events(engine: Engine, owner: Owner, conversation: str | None, cursor: 
     after = _read_cursor(cursor) if cursor else None
     with engine.database.read() as connection:
         user = users.find(connection, owner)
-        rows = events.page(connection, user, conversation, after, limit + 1) if user else []
+        rows, more = events.page(connection, user, conversation, after, limit) if user else ([], False)
     following = None
-    if len(rows) > limit:
-        seq, last = rows[limit - 1]
+    if rows and more:
+        seq, last = rows[-1]
         following = base64.urlsafe_b64encode(f"{last.time.isoformat()} {seq}".encode()).decode().rstrip("=")
-    return EventPage(events=[event for _, event in rows[:limit]], next=following)
+    return EventPage(events=[event for _, event in rows], next=following)
 
 
 def _read_cursor(cursor: str) -> tuple[datetime, int]:

@@ -1,14 +1,15 @@
 """Storing events. Both ways in end here."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from memfold_engine import metrics
-from memfold_engine.compression.echoes import may_echo, without_echo
+from memfold_engine.echoed import Echoes, without_erased_lines
 from memfold_engine.recall.rendering import heading, line
-from memfold_engine.storage import events, notes, outbox, tombstones, users
+from memfold_engine.storage import events, outbox, tombstones, users
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.users import Owner, User
 from memfold_engine.wiring import Engine
@@ -17,8 +18,6 @@ from memfold_schemas.events import PostedEvent, Receipt
 
 Outcome = Literal["accepted", "duplicate", "conflict", "erased"]
 Delivery = tuple[Owner, PostedEvent]
-
-_ECHO_LOOKBACK = 2000
 
 
 def add_events(engine: Engine, owner: Owner, batch: Sequence[PostedEvent], restore: bool = False) -> Receipt:
@@ -56,46 +55,43 @@ def store(
     if not deliveries:
         return []
     locked = users.lock_or_create(connection, {owner for owner, _ in deliveries})
-    erased = _erased(connection, deliveries, restore)
+    unerased = _unerased(connection, deliveries, restore)
     texts = events.stored_texts(connection, {(locked[owner].id, event.id) for owner, event in deliveries})
-    echoes = _Echoes(connection)
+    echoes = Echoes(connection)
     outcomes: list[Outcome] = []
     rows: list[dict[str, Any]] = []
-    for position, ((owner, event), tokens) in enumerate(zip(deliveries, sizes, strict=True)):
+    for (owner, sent), event, tokens in zip(deliveries, unerased, sizes, strict=True):
         user = locked[owner]
-        if position in erased:
+        if event is None:
             outcomes.append("erased")
         elif (stored := texts.get((user.id, event.id))) is not None:
-            outcomes.append("duplicate" if stored == event.text else "conflict")
+            outcomes.append("duplicate" if stored in (event.text, sent.text) else "conflict")
         else:
             outcomes.append("accepted")
             texts[user.id, event.id] = event.text
-            rows.append(_admit(engine, user, event, tokens, echoes.fresh_text(user, event)))
+            size = tokens if event.text == sent.text else engine.tokenizer.count(_line(event, event.text) + "\n")
+            rows.append(_admit(engine, user, event, size, echoes.fresh_text(user, event.text)))
     _write(engine, connection, list(locked.values()), rows)
     return outcomes
 
 
-def erased_positions(connection: sa.Connection, deliveries: Sequence[Delivery]) -> dict[Owner, dict[int, bytes]]:
-    """For each owner, the marks of those deliveries that were erased before, by position."""
-    marks: dict[Owner, dict[int, bytes]] = {
-        owner: {} for owner in tombstones.owners_with_any(connection, {owner for owner, _ in deliveries})
-    }
+def _unerased(connection: sa.Connection, deliveries: Sequence[Delivery], restore: bool) -> list[PostedEvent | None]:
+    """Each event less the erased lines that it echoes, or None if it was erased itself."""
+    kept: list[PostedEvent | None] = [event for _, event in deliveries]
+    own: dict[Owner, dict[int, PostedEvent]] = defaultdict(dict)
     for position, (owner, event) in enumerate(deliveries):
-        if owner in marks:
-            marks[owner][position] = tombstones.mark_of(owner, event.id, event.text)
-    for owner, own in marks.items():
-        buried = tombstones.present(connection, owner, set(own.values()))
-        marks[owner] = {position: mark for position, mark in own.items() if mark in buried}
-    return marks
-
-
-def _erased(connection: sa.Connection, deliveries: Sequence[Delivery], restore: bool) -> set[int]:
-    found = erased_positions(connection, deliveries)
-    if not restore:
-        return {position for own in found.values() for position in own}
-    for owner, own in found.items():
-        tombstones.lift(connection, owner, set(own.values()))
-    return set()
+        own[owner][position] = event
+    for owner in tombstones.owners_with_any(connection, own):
+        if restore:
+            tombstones.lift(connection, owner, {tombstones.mark_of(owner, e.id, e.text) for e in own[owner].values()})
+            continue
+        texts = {at: without_erased_lines(connection, owner, event.text) for at, event in own[owner].items()}
+        marks = {at: {tombstones.mark_of(owner, e.id, t) for t in {e.text, texts[at]}} for at, e in own[owner].items()}
+        buried = tombstones.present(connection, owner, set().union(*marks.values()))
+        for at, event in own[owner].items():
+            alive = texts[at] and buried.isdisjoint(marks[at])
+            kept[at] = event.model_copy(update={"text": texts[at]}) if alive else None
+    return kept
 
 
 def _admit(engine: Engine, user: User, event: PostedEvent, tokens: int, fresh_text: str | None) -> dict[str, Any]:
@@ -129,22 +125,3 @@ def _write(engine: Engine, connection: sa.Connection, locked: list[User], rows: 
 
 def _line(event: PostedEvent, text: str) -> str:
     return line(event.speaker or event.role, text)
-
-
-class _Echoes:
-    """Finds what an event repeats of the lines that its user's context has shown."""
-
-    def __init__(self, connection: sa.Connection) -> None:
-        self._connection = connection
-        self._lines: dict[int, set[str]] = {}
-
-    def fresh_text(self, user: User, event: PostedEvent) -> str | None:
-        if not may_echo(event.text):
-            return None
-        if user.id not in self._lines:
-            noted = [entry.note for entry in notes.load(self._connection, user.id, None).values()]
-            said = events.whole(
-                self._connection, user.id, events.between(user.last_seq - _ECHO_LOOKBACK, user.last_seq)
-            )
-            self._lines[user.id] = {line(n.speaker, n.text) for n in noted} | {line(p.speaker, p.text) for p in said}
-        return without_echo(event.text, self._lines[user.id])

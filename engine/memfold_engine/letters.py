@@ -68,7 +68,9 @@ def read_letter(entry: StreamEntry) -> Letter:
         letter.reason = describe(error.errors())
     except InvalidInput as error:
         letter.reason = str(error)
-    except (ValueError, RecursionError):
+    except RecursionError:
+        letter.reason = f"event: is nested past the limit of {limits.METADATA_DEPTH} levels"
+    except ValueError:
         letter.reason = "event: is not JSON in UTF-8"
     try:
         letter.tenant = (

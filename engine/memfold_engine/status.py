@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from memfold_engine import indexing
 from memfold_engine.storage import outbox, overview, runs
 from memfold_engine.storage.columns import now
 from memfold_engine.wiring import Engine
@@ -18,6 +19,24 @@ def read_status(engine: Engine, tenant: str) -> Status:
     with engine.database.read() as connection:
         failures = runs.failures(connection, tenant, _FAILURES)
     return Status(components=components(engine), backlog=backlog(engine), failures=failures)
+
+
+def read_own_status(engine: Engine, tenant: str) -> Status:
+    """Without what tenants share: the stream's length, and the components' addresses and errors."""
+    with engine.database.read() as connection:
+        failures = runs.failures(connection, tenant, _FAILURES)
+        own = overview.of_tenant(connection, tenant)
+    waiting = Backlog(
+        due_users=own.due_users,
+        oldest_due_seconds=_age(own.oldest_due),
+        unindexed_users=own.unindexed_users,
+        oldest_unindexed_seconds=_age(own.oldest_unindexed),
+        stream_entries=None,
+        dead_letters=own.dead_letters,
+        events_set_aside=own.set_aside,
+    )
+    states = [component.model_copy(update={"detail": ""}) for component in components(engine)]
+    return Status(components=states, backlog=waiting, failures=failures)
 
 
 def backlog(engine: Engine) -> Backlog:
@@ -92,7 +111,7 @@ def _workers(engine: Engine) -> str:
 
 
 def _embedder(engine: Engine) -> str:
-    engine.embedder.embed(["status"])
+    engine.probe_model()
     with engine.database.read() as connection:
         engine.check_model(connection)
     return engine.model.name
@@ -101,6 +120,7 @@ def _embedder(engine: Engine) -> str:
 def _index(engine: Engine) -> str:
     name = engine.index.identity()
     with engine.database.read() as connection:
+        indexing.check_holder(engine, connection)
         if error := outbox.backlog(connection).error:
             raise Unavailable(error)
     return (name or "not built yet") if engine.settings.qdrant_url else "embedded"

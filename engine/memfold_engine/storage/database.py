@@ -102,9 +102,12 @@ class Database:
             ) from error
 
     def scrub(self) -> None:
-        """Leave no deleted bytes in SQLite's write-ahead log. In its main file they are already zeroed."""
+        """Leave no deleted bytes in SQLite's files. `secure_delete` misses the copies left where a row has moved."""
         if self.is_sqlite:
             with self._turn, self.read() as connection:
+                # The copy that VACUUM makes would otherwise be held in memory.
+                for statement in ("PRAGMA temp_store=FILE", "VACUUM", "PRAGMA temp_store=MEMORY"):
+                    connection.exec_driver_sql(statement)
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
                     raise Unavailable("Erased, but a long read keeps old bytes in SQLite's log. Erase again.")
 

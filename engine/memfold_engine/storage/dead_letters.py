@@ -12,8 +12,18 @@ from memfold_engine.storage.tables import dead_letters
 from memfold_engine.storage.users import Owner
 from memfold_schemas.status import DeadLetter
 
+_LOCK = 0x6D66646C
+
+
+def lock(connection: sa.Connection) -> None:
+    """Until the transaction ends. Without it, a letter and its erasure could each commit unseen by the other."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
+
 
 def add(connection: sa.Connection, letters: Sequence[dict[str, Any]]) -> None:
+    if letters:
+        lock(connection)
     erased = tombstones.erased_entries(connection, [letter["id"] for letter in letters])
     if rows := [letter | {"created": now()} for letter in letters if letter["id"] not in erased]:
         connection.execute(upsert(connection, dead_letters).on_conflict_do_nothing(), rows)

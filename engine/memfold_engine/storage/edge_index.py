@@ -51,6 +51,10 @@ class EdgeIndex:
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
             # The outbox is the log: a row stays there until its points have been flushed.
             wal_enabled=False,
+            # Only `scrub` optimises. It must rewrite a segment for one deleted point, and searches need no graph.
+            optimizers=edge.EdgeOptimizersConfig(
+                deleted_threshold=1e-9, vacuum_min_vector_number=1, indexing_threshold=0
+            ),
         )
         with self._turn:
             self.destroy()
@@ -79,6 +83,12 @@ class EdgeIndex:
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
         if numbers:
             self._apply(edge.UpdateOperation.delete_points([shelf.point_id(number) for number in numbers]))
+
+    def scrub(self) -> None:
+        """Deleting only sets a flag. This copies the living points to a new segment and removes the old one."""
+        with self._open() as shard:
+            shard.optimize()
+            shard.flush()
 
     def numbers(self, shelf: Shelf) -> set[int]:
         found: set[int] = set()

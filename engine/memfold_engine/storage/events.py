@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -13,6 +14,7 @@ from memfold_engine.storage.tables import events
 from memfold_engine.storage.users import User
 from memfold_engine.values import Passage, passage_key
 from memfold_schemas.events import Event, PostedEvent
+from memfold_schemas.limits import PAGE_CHARACTERS
 
 BODY = sa.func.coalesce(events.c.fresh_text, events.c.text)
 """What of an event counts as memory."""
@@ -137,6 +139,11 @@ def existing(connection: sa.Connection, user_id: int, after: int, through: int) 
     return list(connection.scalars(query.order_by(events.c.seq)))
 
 
+def tokens_between(connection: sa.Connection, user_id: int, after: int, through: int) -> int:
+    query = sa.select(sa.func.sum(events.c.tokens)).where(events.c.user_id == user_id, between(after, through))
+    return connection.scalar(query) or 0
+
+
 def count_new(connection: sa.Connection, user: User) -> None:
     """Set the user's counts of what came after `folded_seq`."""
     totals = sa.select(sa.func.count(), sa.func.coalesce(sa.func.sum(events.c.tokens), 0))
@@ -146,12 +153,16 @@ def count_new(connection: sa.Connection, user: User) -> None:
 
 def page(
     connection: sa.Connection, user: User, conversation: str | None, after: tuple[datetime, int] | None, limit: int
-) -> list[tuple[int, Event]]:
+) -> tuple[list[tuple[int, Event]], bool]:
+    """Events with their seqs, and whether more follow. Long events make a page end early."""
     query = sa.select(events).where(events.c.user_id == user.id, *within(Window(conversation=conversation)))
     if after:
         query = query.where(sa.tuple_(events.c.time, events.c.seq) > after)
-    rows = connection.execute(query.order_by(events.c.time, events.c.seq).limit(limit))
-    return [(row.seq, _event(user, row)) for row in rows]
+    query = query.order_by(events.c.time, events.c.seq)
+    size = sa.func.length(events.c.text) + sa.func.coalesce(sa.func.length(events.c.metadata), 0)
+    sizes = list(connection.scalars(query.with_only_columns(size).limit(limit + 1)))
+    fitting = min(limit, sum(total <= PAGE_CHARACTERS for total in accumulate(sizes)))
+    return [(row.seq, _event(user, row)) for row in connection.execute(query.limit(fitting))], len(sizes) > fitting
 
 
 def by_id(connection: sa.Connection, user: User, ids: Collection[str]) -> list[Event]:
@@ -188,18 +199,42 @@ class Erased(NamedTuple):
     id: str
     text: str
     tokens: int
+    time: datetime
+    speaker: str | None
+    body: str
+    """The text less what it echoes."""
 
 
 def to_erase(
     connection: sa.Connection, user_id: int, event_id: str | None, conversation: str | None
 ) -> Iterator[list[Erased]]:
-    """In batches, so that a large user is never in memory at once."""
-    query = sa.select(events.c.seq, events.c.id, events.c.text, events.c.tokens).where(events.c.user_id == user_id)
-    query = query.where(*within(Window(conversation=conversation)), *([events.c.id == event_id] if event_id else []))
-    after = 0
-    while rows := connection.execute(query.where(events.c.seq > after).order_by(events.c.seq).limit(2000)).all():
-        yield [Erased(*row) for row in rows]
+    named = [events.c.id == event_id] if event_id else []
+    return _batches(connection, user_id, 0, *within(Window(conversation=conversation)), *named)
+
+
+def echoes_after(connection: sa.Connection, user_id: int, seq: int) -> Iterator[list[Erased]]:
+    return _batches(connection, user_id, seq, events.c.fresh_text.is_not(None))
+
+
+def _batches(
+    connection: sa.Connection, user_id: int, after: int, *conditions: sa.ColumnElement[bool]
+) -> Iterator[list[Erased]]:
+    """So that a large user is never in memory at once."""
+    query = sa.select(events).where(events.c.user_id == user_id, *conditions).order_by(events.c.seq).limit(500)
+    while rows := connection.execute(query.where(events.c.seq > after)).all():
+        yield [_erased(row) for row in rows]
         after = rows[-1].seq
+
+
+def _erased(row: Any) -> Erased:
+    time, body = at_offset(row.time, row.utc_offset), row.text if row.fresh_text is None else row.fresh_text
+    return Erased(row.seq, row.id, row.text, row.tokens, time, row.speaker or row.role, body)
+
+
+def drop_echo(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:
+    """Only erasure changes an event's text."""
+    chosen = events.update().where(events.c.user_id == user_id, among(connection, events.c.seq, seqs))
+    connection.execute(chosen.values(text=events.c.fresh_text, fresh_text=None))
 
 
 def delete(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:

@@ -85,6 +85,9 @@ class Index(Protocol):
 
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None: ...
 
+    def scrub(self) -> None:
+        """Take deleted points out of the index's files, as far as it allows."""
+
     def numbers(self, shelf: Shelf) -> set[int]: ...
 
     def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits: ...

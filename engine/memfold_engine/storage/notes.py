@@ -28,6 +28,12 @@ def load(
     return found if numbers is None else {number: found[number] for number in numbers if number in found}
 
 
+def whole(connection: sa.Connection, user_id: int) -> set[int]:
+    """Numbers of the notes that have a vector. Erasure takes it from those that it cuts."""
+    query = sa.select(notes.c.number).where(notes.c.user_id == user_id, notes.c.vector.is_not(None))
+    return set(connection.scalars(query))
+
+
 def _entry(row: Any, vector: Vector) -> Entry:
     note = Note(
         text=row.text,

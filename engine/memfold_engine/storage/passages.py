@@ -96,12 +96,14 @@ def set_awaiting(connection: sa.Connection, user_id: int, keys: Collection[int],
     connection.execute(chosen.values(awaits_llm=awaits))
 
 
-def delete_of_events(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:
+def delete_of_events(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> set[int | None]:
+    """Returns the topics that they were in."""
     keys = [key for span in keys_of_events(connection, user_id, seqs) for key in span]
     connection.execute(passages.delete().where(passages.c.user_id == user_id, among(connection, passages.c.key, keys)))
     pool = load_pool(connection, user_id)
-    pool.topics = {key: topic for key, topic in pool.topics.items() if key >> PART_BITS not in seqs}
+    topics = {pool.topics.pop(key) for key in list(pool.topics) if key >> PART_BITS in seqs}
     save_pool(connection, user_id, pool)
+    return topics
 
 
 @dataclass

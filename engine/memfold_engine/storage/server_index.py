@@ -93,6 +93,9 @@ class ServerIndex:
         scores = [{number_of(hit.id): hit.score for hit in reply.points} for reply in replies]
         return Hits(scores[0], scores[1] if terms else {})
 
+    def scrub(self) -> None:
+        """The server's own optimiser decides when deleted points leave its files."""
+
     def close(self) -> None:
         self._client.close()
 

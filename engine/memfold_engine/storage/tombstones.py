@@ -10,6 +10,9 @@ from memfold_engine.storage.database import upsert
 from memfold_engine.storage.tables import tombstones
 from memfold_engine.storage.users import Owner
 
+# Both databases limit the parameters of a statement.
+_STEP = 10_000
+
 
 def _hash(*fields: str) -> bytes:
     return hashlib.sha256(json.dumps(fields).encode()).digest()[:16]
@@ -33,7 +36,9 @@ def owners_with_any(connection: sa.Connection, owners: Collection[Owner]) -> set
 
 
 def present(connection: sa.Connection, owner: Owner, marks: Collection[bytes]) -> set[bytes]:
-    return set(connection.scalars(sa.select(tombstones.c.event).where(_named(owner, marks))))
+    wanted = list(marks)
+    steps = (_named(owner, wanted[at : at + _STEP]) for at in range(0, len(wanted), _STEP))
+    return {mark for named in steps for mark in connection.scalars(sa.select(tombstones.c.event).where(named))}
 
 
 def lift(connection: sa.Connection, owner: Owner, marks: Collection[bytes]) -> None:
@@ -42,6 +47,16 @@ def lift(connection: sa.Connection, owner: Owner, marks: Collection[bytes]) -> N
 
 def _named(owner: Owner, marks: Collection[bytes]) -> sa.ColumnElement[bool]:
     return (tombstones.c.owner == _hash(*owner)) & tombstones.c.event.in_(marks)
+
+
+def add_lines(connection: sa.Connection, owner: Owner, lines: Iterable[str]) -> None:
+    """Lines as a context showed them, so that they are known in an echo of it."""
+    add(connection, owner, {_hash(*owner, line) for line in lines})
+
+
+def erased_lines(connection: sa.Connection, owner: Owner, lines: Iterable[str]) -> set[str]:
+    by_mark = {_hash(*owner, line): line for line in lines}
+    return {by_mark[mark] for mark in present(connection, owner, by_mark)}
 
 
 # A bad stream entry has no event to know it by. If intake was holding it when it was erased, its id does.

@@ -1,0 +1,46 @@
+"""Queries on the days that a user's events fall on, each event by its own offset. A day costs a heading."""
+
+from collections.abc import Collection
+from datetime import date, datetime, timedelta
+
+import sqlalchemy as sa
+
+from memfold_engine.storage.columns import at_offset, offset_of
+from memfold_engine.storage.events import Window, between, within
+from memfold_engine.storage.tables import events
+
+_DAY = timedelta(days=1)
+
+
+def _times(user_id: int) -> sa.Select[datetime, int, int]:
+    columns = events.c.time, events.c.utc_offset, events.c.seq
+    return sa.select(*columns).where(events.c.user_id == user_id, events.c.tokens > 0)
+
+
+def _around(first: datetime, last: datetime) -> list[sa.ColumnElement[bool]]:
+    """Wide enough for the same date at any other offset."""
+    return within(Window(first - 3 * _DAY, last + 3 * _DAY))
+
+
+def begun(connection: sa.Connection, user_id: int, after: int, through: int) -> list[datetime]:
+    """A time in each day whose first event is among these."""
+    rows = connection.execute(_times(user_id).where(between(after, through)))
+    times = {time.date(): time for time in (at_offset(row.time, row.utc_offset) for row in rows)}
+    return [time for time in times.values() if not (after and _has_event(connection, user_id, time, after))]
+
+
+def _has_event(connection: sa.Connection, user_id: int, time: datetime, through: int) -> bool:
+    # `+ 0` keeps the planner on the index by time.
+    earlier = _times(user_id).where(events.c.seq + 0 <= through)
+    midnight = time.replace(hour=0, minute=0, second=0, microsecond=0)
+    same_clock = events.c.utc_offset == offset_of(time)
+    if connection.execute(earlier.where(same_clock, *within(Window(midnight, midnight + _DAY))).limit(1)).first():
+        return True
+    others = connection.execute(earlier.where(~same_clock, *_around(time, time))).all()
+    return any(at_offset(row.time, row.utc_offset).date() == time.date() for row in others)
+
+
+def first_seqs(connection: sa.Connection, user_id: int, times: Collection[datetime]) -> dict[date, int]:
+    """The first event of each of these times' days that has one, and of some other days."""
+    query = _times(user_id).where(*_around(min(times), max(times))).order_by(events.c.seq.desc())
+    return {at_offset(row.time, row.utc_offset).date(): row.seq for row in connection.execute(query)}
