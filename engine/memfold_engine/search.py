@@ -30,6 +30,8 @@ _TOKENS_PER_HIT = 25
 _WITH_NEIGHBOURS = 10
 _EMBEDDED_AT_ONCE = 48
 _SCAN_STEP = 5000
+# A turn of so few characters may need the question before it.
+_SHORT_ANSWER = 40
 
 
 def recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
@@ -108,6 +110,8 @@ class _Search:
         keys = self.hits.get("passages", [])
         around = {passage_key(seq_of(key) + step) for key in keys[:_WITH_NEIGHBOURS] for step in (-1, 1)}
         found = passages.by_key(connection, self.user.id, around.union(keys))
+        asking = {passage_key(p.previous) for p in found if p.previous and len(p.text) <= _SHORT_ANSWER}
+        found += passages.by_key(connection, self.user.id, asking - {p.key for p in found})
         return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.holds(p.time, p.conversation)}
 
     def _unindexed(self, connection: sa.Connection) -> list[Passage]:
@@ -115,22 +119,27 @@ class _Search:
         user, within = self.user, events.within(self.window)
         covered = user.indexed_seq if "passages" in self.hits and not outbox.is_verifying(connection, user.id) else 0
         stems = [term[:-1] if len(term) > 4 else term for term in set(self.terms)]
-        kept = []
+        kept: dict[int, Passage] = {}
+        before, before_matched = None, False
         for after in range(covered, user.last_seq, _SCAN_STEP):
             for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
                 folded = fold(event.text)
-                if event.seq > user.last_seq - _EMBEDDED_AT_ONCE or any(stem in folded for stem in stems):
-                    kept.append(event)
+                matched = any(stem in folded for stem in stems)
+                if before and len(event.text) <= _SHORT_ANSWER and (matched or before_matched):
+                    kept |= {before.seq: before, event.seq: event}
+                elif matched or event.seq > user.last_seq - _EMBEDDED_AT_ONCE:
+                    kept[event.seq] = event
+                before, before_matched = event, matched
         set_aside = events.whole(connection, user.id, events.IS_SET_ASIDE, *within)
         self.unembeddable = {event.seq for event in set_aside}
-        return [piece for event in (*kept, *set_aside) for piece in embedding.cut(event)]
+        return [piece for event in (*kept.values(), *set_aside) for piece in embedding.cut(event)]
 
     def _best_of(self, pieces: list[Passage]) -> dict[int, Passage]:
         if len(pieces) > self.limit:
             scores = lexical(self.request.query, [verbatim(piece) for piece in pieces])
-            pieces = [
-                pieces[at] for at in np.argsort(scores, kind="stable")[::-1][: max(self.limit, _EMBEDDED_AT_ONCE)]
-            ]
+            best = np.argsort(scores, kind="stable")[::-1][: max(self.limit, _EMBEDDED_AT_ONCE)].tolist()
+            around = [at + step for at in best[:_WITH_NEIGHBOURS] for step in (0, -1, 1)]
+            pieces = [pieces[at] for at in dict.fromkeys([*around, *best]) if 0 <= at < len(pieces)]
         if self.vector.size:
             try:
                 embedding.embed(self.engine, [p for p in pieces[:_EMBEDDED_AT_ONCE] if p.seq not in self.unembeddable])

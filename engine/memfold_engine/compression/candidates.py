@@ -25,6 +25,8 @@ class Candidate:
     """Its place in its passage. A gap between two shows that something was left out."""
     form: Form = "statement"
     kind: Kind = "extract"
+    subject: str = ""
+    """The "I" that was left off its text, for where the speaker's name is too far away to stand for it."""
     alone: bool = False
     """It is all that its passage says, so the passage's vector is its own."""
     own_vector: Vector | None = None

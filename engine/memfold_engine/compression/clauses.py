@@ -7,18 +7,21 @@ from memfold_engine.compression.cues import HAPPENED
 # A condition may govern the whole sentence, wherever it stands.
 _CONDITION = re.compile(
     r"(?<!wondering )(?<!wonder )(?<!know )(?<!see )(?<!ask )\bif\b|"
-    r"\b(?:unless|suppose|imagine|assuming|provided|as long as|in case|either|or else|not true|kidding|joking)\b",
+    r"\b(?:unless|suppose|imagine|assuming|provided|as long as|in case|either|or else|not true|kidding|joking|"
+    r"otherwise|only when|woke up|a lie|I lied)\b|\bI wish\W*$|"
+    r"^(?:when|whenever|(?:every|each|any) time|should|had|were)\b(?! I was| we were)",
     re.I,
 )
 # What follows one of these may be a report, a wish or a quotation, and not a fact.
 _SCOPE = re.compile(
     r"\b(?:whether|until|once|said|says|told|claims?|claimed|heard that|thought|thinks|dreamt|dreamed|wish|hope|maybe|"
-    r"perhaps|doubt|(?:not|\w+n't) (?:think|believe|sure|mean))\b",
+    r"perhaps|doubt|whenever|den(?:y|ies|ied)|pretend\w*|rumou?r\w*|false|wrote|according|afraid|worried|"
+    r"(?:not|\w+n't) (?:think|believe|sure|mean))\b",
     re.I,
 )
 _SUBJECT = r"(?:I|we|my|our|it|that's|they|he|she|there|this|now|you)\b"
 _JOINT = re.compile(
-    rf"(?:; | [-–—]+ |—|(?<=\w)- )(?={_SUBJECT})|, (?:and|so) (?={_SUBJECT})|"
+    rf"(?:; | [-–—]+ |—|(?<=[a-z]{2})- )(?={_SUBJECT})|, (?:and|so) (?={_SUBJECT})|"
     r",? and (?=(?:I|we|it's|it (?:was|is|has)|they|he|she|now|(?:was|am) wondering)\b(?! and))|"
     r", (?=(?:it's|it was|I'm|I've|I'll|which|(?:do|did|have|can|could|are) you)\b)",
     re.I,

@@ -80,7 +80,27 @@ def _hdbscan(points: Vector, most: int) -> Labels:
 
     smallest = max(3, len(points) // (4 * most))
     model = hdbscan.HDBSCAN(min_cluster_size=smallest, min_samples=2, core_dist_n_jobs=1)
-    return np.asarray(model.fit_predict(points.astype(np.float64)))
+    found = np.asarray(model.fit_predict(points.astype(np.float64)))
+    found[found != NONE] = _coarsened(points[found != NONE], found[found != NONE])
+    return found
+
+
+def _coarsened(points: Vector, found: Labels) -> Labels:
+    """HDBSCAN sets apart each dense patch of a subject. Join the nearest, as far as gives the best clear silhouette."""
+    from sklearn.metrics import silhouette_score
+
+    distances = np.clip(1 - points @ points.T, 0, 2)
+    np.fill_diagonal(distances, 0)
+    best, best_score = found, _CLEAR_SILHOUETTE
+    while len(labels := np.unique(found)) > 1:
+        if (score := silhouette_score(distances, found, metric="precomputed")) > best_score:
+            best, best_score = found, score
+        centres = unit(np.stack([points[found == label].mean(axis=0) for label in labels]))
+        likeness = centres @ centres.T
+        np.fill_diagonal(likeness, -2)
+        first, second = np.unravel_index(likeness.argmax(), likeness.shape)
+        found = np.where(found == labels[second], labels[first], found)
+    return best
 
 
 def _reduced(vectors: Vector) -> Vector:

@@ -25,10 +25,11 @@ LASTING = _any_of(
 CHANGE = re.compile(
     _any_of(
         "no longer|any ?more|gave up|given up|stopped|quit|switched|changed|moved|instead|now|nowadays|these days",
-        "cancell?ed|sold|broke up|replaced|rescheduled|postponed|correction|updated?",
+        "cancell?ed|sold|broke up|replaced|rescheduled|postponed|correction|updated?|relocated",
+        "mudé|mudei|déménagé|umgezogen",
         "ya no|dejé|ahora|já não|deixei|agora|arrêté|maintenant|nicht mehr|aufgehört|jetzt|теперь|больше не",
     ).pattern
-    + "|不再|现在|戒了|改成|やめ|もう|เลิก",
+    + "|不再|现在|戒了|改成|やめ|もう|搬到|引っ越|เลิก",
     re.I,
 )
 # Forgetting one of these can do harm.
@@ -38,6 +39,7 @@ VITAL = re.compile(
     re.I,
 )
 REFERS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her|this|that|these|those)\b", re.I)
+FOLLOWS_ON = re.compile(r"(?:which|then|otherwise|in that case|if (?:so|not))\b", re.I)
 
 
 def own_day(text: str, said: datetime) -> date | None:

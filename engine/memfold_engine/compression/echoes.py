@@ -6,19 +6,24 @@ from memfold_engine.recall.rendering import GUTTER, HEADING
 
 
 def may_echo(text: str) -> bool:
-    return "\n" in text and HEADING.search(text) is not None
+    return "\n" in text and any(HEADING.match(_bare(row)) for row in text.splitlines())
 
 
 def without_echo(text: str, known_lines: Container[str]) -> str | None:
     """The text less the lines that the memory already renders, or None if it has none of them."""
-    rows = text.replace(GUTTER, "\0").split("\n")
-    fresh = [row for row in rows if row.replace("\0", GUTTER) not in known_lines]
+    rows = text.replace("\r\n", "\n").replace(GUTTER, "\0").split("\n")
+    fresh = [row for row in rows if not any(r.replace("\0", GUTTER) in known_lines for r in (row, _bare(row)))]
     if len(fresh) == len(rows):
         return None
     return "\n".join(_without_empty_headings(fresh)).replace("\0", GUTTER).strip()
 
 
+def _bare(row: str) -> str:
+    """Without the indent or quotation marker that a prompt's template may add."""
+    return row.lstrip("> \t").rstrip()
+
+
 def _without_empty_headings(rows: list[str]) -> Iterator[str]:
     for row, following in zip(rows, [*rows[1:], ""], strict=False):
-        if not HEADING.match(row) or (following.strip() and not HEADING.match(following)):
+        if not HEADING.match(_bare(row)) or (_bare(following) and not HEADING.match(_bare(following))):
             yield row

@@ -2,30 +2,31 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import groupby
 
 from memfold_engine.compression.candidates import Candidate, Form
 from memfold_engine.compression.clauses import clauses
-from memfold_engine.compression.cues import REFERS_BACK
+from memfold_engine.compression.cues import FOLLOWS_ON, REFERS_BACK
+from memfold_engine.compression.layout import paragraphs, whole_sentences
 from memfold_engine.compression.shortening import plain, shorten, without_greeting, without_subject
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK, THIRD_PERSON
-from memfold_engine.text.language import language_of
+from memfold_engine.text.language import is_plainly_english, language_of, zipf
 from memfold_engine.text.sentences import sentences
 from memfold_engine.text.words import terms, words
 from memfold_engine.values import Passage
 
 _QUESTION = re.compile(r"[?？؟][\s!?\"')]*$")
-_BLOCK_LINE = re.compile(r"^(?:\t| {4}(?!\s*[-*•\d])|\s*\|.*\|)|[{};]\s*$|^\s*[\w.\[\]]+ [+-]?= ")
-_ASIDE = re.compile(r"(?<=[.!?…] )(?=\[)")
+_LIST_NUMBER = re.compile(r"\d{1,3}[.)] (?=\S)")
+_ANOTHER = re.compile(r"(?:my|our|his|her|their|he|she|they)\b", re.I)
+_NAME_ZIPF = 5.2
+_GOVERNS = re.compile(r"\b(?:avoid|if|unless|myths?|stopped|wrote|writes|said|says|told|asked|dream\w*)\b", re.I)
 _YES_OR_NO = re.compile(r"(?:yes|yeah|yep|yup|no|nope|never|sure|not really|not yet)\b", re.I)
 _OPEN_QUESTION = re.compile(r"\b(?:what|which|who|when|where|why|how)\b", re.I)
-# A sentence that takes back the one before it.
-_RETRACTION = re.compile(
-    r"(?:just kidding|kidding|jk|not really|scratch that|no wait|wait, no|actually,? no|sorry, i meant?|i meant?)\b",
-    re.I,
-)
 _CLOSED = re.compile(r"[.?;:…。！？؟।\]`|\u0e01-\u0e4e]$|[.!?。][\"”')」]$")
+_POINTS_AT_A_VALUE = re.compile(
+    r"(?i:(?:(?:oh|well|um|uh|hmm),? )?(?:it's|it is|it was|that's|that was|that would be) |(?:oh|well|um|uh|hmm), )"
+    r"(?:(?:in|on|at|about) )?(?!I\b)[A-Z\d]"
+)
 _SHORT_ANSWER_TERMS = 5
 _PRONOUNS = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON | {"that's", "it's", "this", "that"}
 
@@ -33,16 +34,9 @@ _PRONOUNS = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON | {"that's", "it's", "th
 def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[str]) -> list[Candidate]:
     """`preceding` is the end of the turn before, which may hold the question that this passage answers."""
     language = language_of(passage.text)
-    found: list[Candidate] = []
-    for position, (said, form) in enumerate(_pieces(passage.text, language, listeners)):
-        text = said if form == "block" or language != "en" else shorten(said)
-        if language == "en" and form == "statement" and passage.speaker:
-            text = without_subject(text)
-        candidate = Candidate(text, said, claim_of(said), (passage,), passage.speaker, language, position, form)
-        if found and found[-1].form == "statement" and (said.startswith("which ") or REFERS_BACK.match(said)):
-            candidate.after = found[-1]
-        found.append(candidate)
-    if preceding and preceding.speaker != passage.speaker and passage.part == 0:
+    found = list(_candidates(passage, language, listeners))
+    # Where nobody is named, any turn may be the other's.
+    if preceding and (preceding.speaker != passage.speaker or not passage.speaker) and passage.part == 0:
         found = _with_question(passage, preceding, found, language)
     for candidate in found:
         candidate.alone = len(found) == 1 and passage.parts == 1
@@ -51,44 +45,56 @@ def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[
     return found
 
 
+def _candidates(passage: Passage, language: str, listeners: Collection[str]) -> Iterator[Candidate]:
+    last = lead_in = None
+    about_oneself = bool(passage.speaker)
+    for position, (number, said, form) in enumerate(_pieces(passage.text, language, listeners)):
+        text = shorten(said) if form != "block" and language == "en" and is_plainly_english(said) else said
+        candidate = Candidate(
+            number + text, said, claim_of(said), (passage,), passage.speaker, language, position, form
+        )
+        # After "My sister is a doctor", a bare "moved to Porto" would be her move.
+        about_oneself = about_oneself and not (_ANOTHER.match(said) or _names_a_subject(said, language))
+        if about_oneself and language == "en" and form == "statement" and not number:
+            candidate.text = without_subject(text)
+            candidate.subject = text.removesuffix(candidate.text)
+        follows = FOLLOWS_ON.match(said) or REFERS_BACK.match(said)
+        candidate.after = last if last and last.form == "statement" and follows else lead_in
+        if form == "statement" and said.endswith((":", "：")):
+            # What stands under "Never take:" or "Ben wrote:" is not true alone.
+            governs = candidate.claim.negated or _GOVERNS.search(said)
+            candidate.after, lead_in = (last if follows else None), (candidate if governs else None)
+            about_oneself = False
+        last = candidate
+        yield candidate
+
+
+def _names_a_subject(said: str, language: str) -> bool:
+    first = words(said)[:2]
+    return (
+        len(first) == 2 and zipf(first[0], language) < _NAME_ZIPF and first[0] not in SMALL_TALK and said[0].isupper()
+    )
+
+
 def _closed(text: str) -> str:
     """The text ending in a stop, which is what separates it from the next candidate of its note."""
-    text = text.rstrip("!, -–—") or text
+    # A hyphen that touches its word is a sign, as in the blood group O-.
+    text = text.rstrip("!, –—").removesuffix(" -") or text
     return text if _CLOSED.search(text) else f"{text}."
 
 
-def _pieces(text: str, language: str, listeners: Collection[str]) -> Iterator[tuple[str, Form]]:
-    for is_block, lines in groupby(_marked_lines(text), key=lambda marked: marked[0]):
+def _pieces(text: str, language: str, listeners: Collection[str]) -> Iterator[tuple[str, str, Form]]:
+    """Each with the number that it has in a list, if any."""
+    for line, is_block in paragraphs(text):
         if is_block:
-            yield "\n".join(line for _, line in lines), "block"
+            yield "", line, "block"
             continue
-        for _, line in lines:
-            for sentence in _sentences(plain(line), language):
-                kept = without_greeting(sentence, listeners) if language == "en" else sentence
-                parts = clauses(kept) if language == "en" else [kept]
-                yield from (
-                    (part, "question" if _QUESTION.search(part) else "statement") for part in parts if words(part)
-                )
-
-
-def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
-    """Each line, with whether it is code or a table, which lose their meaning if they are shortened."""
-    fenced = False
-    for line in text.splitlines():
-        is_fence = line.lstrip().startswith("```")
-        fenced ^= is_fence
-        if line.strip():
-            yield fenced or is_fence or bool(_BLOCK_LINE.search(line)), line
-
-
-def _sentences(line: str, language: str) -> list[str]:
-    found: list[str] = []
-    for sentence in (piece.strip() for whole in sentences(line, language) for piece in _ASIDE.split(whole)):
-        if found and _RETRACTION.match(sentence):
-            found[-1] += f" {sentence}"
-        elif not re.fullmatch(r"\d{1,2}[.)]", sentence) or sentence == line:
-            found.append(sentence)
-    return found
+        number = found[0] if (found := _LIST_NUMBER.match(line := plain(line))) else ""
+        for sentence in whole_sentences(line.removeprefix(number), language):
+            kept = without_greeting(sentence, listeners) if language == "en" else sentence
+            for part in filter(words, clauses(kept) if language == "en" else [kept]):
+                yield number, part, "question" if _QUESTION.search(part) else "statement"
+                number = ""
 
 
 def last_question(passage: Passage) -> str | None:
@@ -101,7 +107,7 @@ def last_question(passage: Passage) -> str | None:
 def _with_question(passage: Passage, preceding: Passage, found: list[Candidate], language: str) -> list[Candidate]:
     """A short answer means nothing without its question, so the two become one candidate."""
     question = last_question(preceding)
-    opening = sentences(plain(passage.text), language)[:1]
+    opening = whole_sentences(plain(passage.text), language)[:1] if question else []
     if not question or not opening or not _is_short_answer(opening[0], question, whole=len(found) <= 1):
         return found
     said = f"“{question}” — {opening[0]}"
@@ -109,7 +115,11 @@ def _with_question(passage: Passage, preceding: Passage, found: list[Candidate],
     answer = Candidate(
         said, said, claim_of(said), (passage, preceding), passage.speaker, language_of(said), 0, "answer"
     )
-    return [answer, *(candidate for candidate in found if candidate.said not in opening[0])]
+    rest = [candidate for candidate in found if candidate.said not in opening[0]]
+    for candidate in rest:
+        if candidate.after and candidate.after not in rest:
+            candidate.after = answer
+    return [answer, *rest]
 
 
 def _is_short_answer(sentence: str, question: str, whole: bool) -> bool:
@@ -117,7 +127,9 @@ def _is_short_answer(sentence: str, question: str, whole: bool) -> bool:
     if _QUESTION.search(sentence) or len(terms(sentence)) > _SHORT_ANSWER_TERMS:
         return False
     if _YES_OR_NO.match(sentence):
-        return whole and not _OPEN_QUESTION.search(question)
+        return (whole or len(said) == 1) and not _OPEN_QUESTION.search(question)
+    if _POINTS_AT_A_VALUE.match(sentence):
+        return whole
     if not said or SMALL_TALK.intersection(said):
         return False
     if whole:

@@ -70,18 +70,24 @@ def _compress(
         of_event[candidate.passage.seq].append(candidate)
     retold = {p.seq for c in candidates for p in c.repeats} - of_event.keys()
 
-    def keep_whole(seqs: Iterable[int], limit: int) -> list[int]:
-        kept = []
+    def keep_whole(seqs: list[int], limit: int) -> list[int]:
+        kept, fitting = [], _fitting([events[seq] for seq in seqs], limit - prompt.spent, count)
         for seq in seqs:
-            repeats = [passage for candidate in of_event[seq] for passage in candidate.repeats]
-            if prompt.add(_word_for_word(events[seq], topics, repeats), limit):
+            own = of_event[seq]
+            entry = _word_for_word(events[seq], topics, [passage for c in own for passage in c.repeats])
+            if own and own[0].form == "answer" and own[0].supports[1].seq not in fitting and not events[seq].pinned:
+                # Word for word it would be an answer to nothing.
+                entry, *others = write_notes(own, topics.labels)
+                if others:
+                    continue
+            if prompt.add(entry, limit):
                 selection.count_as_said(of_event[seq])
                 kept.append(seq)
         return kept
 
     budget = prompt.budget
-    pinned = keep_whole((seq for seq in reversed(events) if events[seq].pinned), budget)
-    recent = (seq for seq in material.recent if seq in events and seq not in retold and not events[seq].pinned)
+    pinned = keep_whole([seq for seq in reversed(events) if events[seq].pinned], budget)
+    recent = [seq for seq in material.recent if seq in events and seq not in retold and not events[seq].pinned]
     keep_whole(recent, prompt.spent + round(_RECENT_SHARE * (budget - prompt.spent)))
     selection.spent = prompt.spent
     selection.give_each_topic_a_note(budget)
@@ -92,6 +98,11 @@ def _compress(
     first, overview = len(pinned) + 1, len(set(topics.of_passage.values()))
     whole = prompt.entries
     return [*whole[:first], *written[:overview], *whole[first:], *written[overview:]]
+
+
+def _fitting(events: list[Passage], room: int, count: Count) -> set[int]:
+    trial = Prompt(room, count)
+    return {event.seq for event in events if trial.add(verbatim(event))}
 
 
 def _restore(written: list[Entry], events: dict[int, Passage], spare: int, topics: Topics, count: Count) -> list[Entry]:

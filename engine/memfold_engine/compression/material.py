@@ -1,5 +1,6 @@
 """What a run has read, and the weighed candidates that come of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
 from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.repeats import fold_repeats
-from memfold_engine.compression.salience import weigh
+from memfold_engine.compression.salience import favour_the_unusual, weigh
 from memfold_engine.compression.topics import Topics
 from memfold_engine.compression.updates import Statement, updates
 from memfold_engine.recall.rendering import GUTTER
@@ -17,6 +18,7 @@ from memfold_engine.text.language import language_of
 from memfold_engine.values import Count, Passage, Summary, Vector
 
 _OUTDATED = 0.6
+_KEPT_SUBJECT = re.compile(r"I(?:'m)?(?= )")
 
 
 @dataclass
@@ -41,15 +43,21 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
     weigh(found, material.passages, material.preceding, material.queries)
     found = sorted(fold_repeats(found), key=lambda candidate: candidate.order)
     staying = set(found)
+    set_periods(found, budget)
+    favour_the_unusual(found, material.passages, topics.of_passage)
     for candidate in found:
         if candidate.after not in staying:
             candidate.after = None
+        if candidate.rolled_up:
+            candidate.text = candidate.subject + candidate.text
         candidate.topic = topics.of_passage.get(candidate.passage.key)
         candidate.tokens = count(" " + GUTTER.join(candidate.text.splitlines()))
+        if candidate.speaker and (own := _KEPT_SUBJECT.match(candidate.text)):
+            # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
+            candidate.salience *= candidate.tokens / max(1, candidate.tokens - count(" " + own[0]))
     for old, new in dict(_updates([c for c in found if c.form in ("statement", "answer")])).items():
         if old.after is None and not old.passage.pinned:
             old.after, new.salience, old.salience = new, max(new.salience, old.salience), old.salience * _OUTDATED
-    set_periods(found, budget)
     return found
 
 
@@ -75,7 +83,10 @@ def _summaries(material: Material) -> Iterator[Candidate]:
 
 def _updates(oldest_first: Sequence[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
     """Each statement with a later one that changes it, as the words show or as the LLM marked."""
-    statements = [Statement(c.said, c.claim, c.passage.speaker, c.passage.event, c.vector) for c in oldest_first]
+    statements = [
+        Statement(c.said, c.claim, c.passage.speaker, c.passage.event, c.vector, c.alone or c.kind == "summary")
+        for c in oldest_first
+    ]
     yield from ((oldest_first[old], oldest_first[new]) for old, new in updates(statements))
     earlier: dict[int, list[Candidate]] = defaultdict(list)
     for new in oldest_first:

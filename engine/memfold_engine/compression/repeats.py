@@ -1,37 +1,20 @@
 """Repeats: one fact told several times becomes one candidate that cites every telling."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.cues import CHANGE, own_day
-from memfold_engine.text.english import word_set
-from memfold_engine.text.words import terms, words
+from memfold_engine.compression.cues import own_day
+from memfold_engine.compression.paraphrases import says_all_of, things_in
 
-_PARAPHRASE = 0.75
-_MOST_COMPARED = 20
-_SAME_START = 5
-# Words that one wording may have and another lack: they link the things that a fact is about, and name none.
-_LINKING = frozenset(
-    terms(
-        "live home based reside city town place work job occupation profession living employed career name named "
-        "called call goes own got get make go like love enjoy fond fan favourite favorite prefer best play speak "
-        "know drive use pet currently actually really still days remember mention told said way thing kind sort "
-        "year old age aged born birthday practise practice learn study take eat suffer severe bad reaction give"
-    )
-)
-# Words without a term of their own that still make another claim.
-_DECISIVE = word_set(
-    "if unless will would might could should can must was were had did he she they you we his her their your our "
-    "before after from until over under"
-)
+_PARAPHRASE = 0.7
+_MOST_COMPARED = 10
 
 
 def fold_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The candidates that stay, in order. Of each set of repeats that is the newest."""
+    """The candidates that stay, in order. Of each set of repeats that is the fullest, and of equals the newest."""
     by_speaker: dict[str | None, list[Candidate]] = defaultdict(list)
     for candidate in _fold_exact(candidates):
         by_speaker[candidate.speaker].append(candidate)
@@ -40,32 +23,51 @@ def fold_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _fold_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Newest first."""
     newest: dict[object, Candidate] = {}
-    for candidate in _keepers_first(candidates):
-        wording = (candidate.speaker, candidate.said.casefold().rstrip(".! "), _day(candidate))
-        if (kept := newest.setdefault(wording, candidate)) is not candidate:
+    needed: set[Candidate | None] = set()
+    for candidate in sorted(candidates, key=lambda candidate: candidate.order, reverse=True):
+        # "It is blue" is another fact after another sentence, and needs that sentence beside it.
+        about = candidate.after.said if candidate.after else None
+        wording = (candidate.speaker, candidate.said.casefold().rstrip(".! "), about, _day(candidate))
+        kept = newest.setdefault(candidate if candidate in needed and wording in newest else wording, candidate)
+        if kept is candidate:
+            needed.add(candidate.after)
+        else:
             _absorb(kept, candidate)
     return list(newest.values())
 
 
 def _fold_paraphrases(own: list[Candidate]) -> list[Candidate]:
+    tied = {one for candidate in own if candidate.after for one in (candidate, candidate.after)}
     # The default embedder reads only English; to it, two unrelated Thai sentences look the same.
-    comparable = [c for c in own if (c.alone or c.kind == "summary") and c.language == "en" and c.claim.terms]
-    vectors = np.stack([candidate.vector for candidate in comparable]) if comparable else np.zeros((0, 0))
+    comparable = [c for c in own if c.language == "en" and c.form != "block" and c not in tied and things_in(c.said)]
     folded: set[Candidate] = set()
-    for at, kept in enumerate(comparable):
-        if kept not in folded:
-            likeness = vectors[at + 1 :] @ vectors[at]
-            close = np.flatnonzero(likeness >= _PARAPHRASE)
-            for other in (comparable[at + 1 + i] for i in close[np.argsort(-likeness[close])][:_MOST_COMPARED]):
-                if other not in folded and _says_the_same(kept, other):
-                    _absorb(kept, other)
-                    folded.add(other)
+    for newer, older in _suspects(comparable):
+        if newer in folded or older in folded or (newer.form, _day(newer)) != (older.form, _day(older)):
+            continue
+        for kept, repeat in ((newer, older), (older, newer)):
+            if says_all_of(kept.said, repeat.said):
+                _absorb(kept, repeat)
+                folded.add(repeat)
+                break
     return [candidate for candidate in own if candidate not in folded]
 
 
-def _keepers_first(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: candidate.order, reverse=True)
+def _suspects(newest_first: list[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
+    """Pairs, the newer first, that name the same things or have close vectors."""
+    naming: dict[frozenset[str], list[Candidate]] = defaultdict(list)
+    for candidate in newest_first:
+        alike = naming[things_in(candidate.said)]
+        if len(things_in(candidate.said)) > 1:
+            yield from ((newer, candidate) for newer in alike[:_MOST_COMPARED])
+        alike.append(candidate)
+    embedded = [candidate for candidate in newest_first if candidate.alone or candidate.kind == "summary"]
+    vectors = np.array([candidate.vector for candidate in embedded])
+    for at, newer in enumerate(embedded):
+        likeness = vectors[at + 1 :] @ vectors[at]
+        close = np.flatnonzero(likeness >= _PARAPHRASE)
+        yield from ((newer, embedded[at + 1 + i]) for i in close[np.argsort(-likeness[close])][:_MOST_COMPARED])
 
 
 def _absorb(kept: Candidate, repeat: Candidate) -> None:
@@ -75,30 +77,3 @@ def _absorb(kept: Candidate, repeat: Candidate) -> None:
 
 def _day(candidate: Candidate) -> object:
     return own_day(candidate.said, candidate.passage.time)
-
-
-def _says_the_same(one: Candidate, other: Candidate) -> bool:
-    """Close vectors only suggest a repeat: "5 mg" and "50 mg" are as close as any. The words decide."""
-    a, b = one.claim, other.claim
-    if (a.numbers, a.negated, one.form, _day(one)) != (b.numbers, b.negated, other.form, _day(other)):
-        return False
-    if bool(CHANGE.search(one.said)) != bool(CHANGE.search(other.said)):
-        return False
-    first, second = words(one.said), words(other.said)
-    if _DECISIVE.intersection(first) != _DECISIVE.intersection(second):
-        return False
-    if not (_covered(a.terms, b.terms) and _covered(b.terms, a.terms)):
-        return False
-    return not _swaps_words(first, second)
-
-
-def _covered(these: frozenset[str], those: frozenset[str]) -> bool:
-    starts = {term[:_SAME_START] for term in those if term.isalpha()}
-    return all(term in those or term in _LINKING or term[:_SAME_START] in starts for term in these)
-
-
-def _swaps_words(first: list[str], second: list[str]) -> bool:
-    """The same frame with other words in its slots: "I live in Porto" and "I work in Porto", or who owes whom."""
-    changes = [step for step in SequenceMatcher(None, first, second).get_opcodes() if step[0] != "equal"]
-    same_places = len(first) == len(second) and sum(a != b for a, b in zip(first, second, strict=True)) <= 2
-    return bool(changes) and same_places

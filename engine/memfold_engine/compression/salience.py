@@ -16,7 +16,7 @@ from memfold_engine.text.claims import NUMBER_WORDS, claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
 from memfold_engine.text.language import zipf
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
-from memfold_engine.values import Passage, Vector
+from memfold_engine.values import Passage, Vector, centre
 
 _NAME, _NUMBER = 2.0, 5.0
 # A word repeated from the turn before is an echo; one that the next turn takes up was news.
@@ -27,6 +27,8 @@ _NEWEST = 1.1
 # The LLM found it worth writing, and it stands alone.
 _SUMMARY = 1.6
 _EPISODE_EVENTS = 64
+# How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
+_STANDS_OUT, _UNUSUAL = 0.3, 15
 
 
 def weigh(
@@ -57,6 +59,34 @@ def weigh(
                 _IS_ELABORATED if elaborated else 1,
             )
         )
+
+
+def favour_the_unusual(
+    candidates: Sequence[Candidate], passages: Sequence[Passage], topic_of: Mapping[int, int]
+) -> None:
+    """One remark on health among a thousand on football is all that the memory has on its subject."""
+    members: dict[int, list[Vector]] = defaultdict(list)
+    for passage in passages:
+        if passage.key in topic_of or not topic_of:
+            members[topic_of.get(passage.key, 0)].append(passage.vector)
+    if not (members and candidates):
+        return
+    centres = np.stack([centre(vectors) for vectors in members.values()])
+    closeness = (np.stack([candidate.vector for candidate in candidates]) @ centres.T).max(axis=1)
+    for candidate, gap in zip(candidates, np.median(closeness) - closeness, strict=True):
+        if gap > _STANDS_OUT and candidate.passage.key not in topic_of and _is_a_fact(candidate):
+            candidate.salience *= 1 + _UNUSUAL * (float(gap) - _STANDS_OUT)
+
+
+def _is_a_fact(candidate: Candidate) -> bool:
+    """Small talk is unlike any topic too."""
+    if candidate.form not in ("statement", "answer") or candidate.passage.is_machine:
+        return False
+    said = words(candidate.said)
+    if candidate.form == "answer":
+        return any(terms_of_word(word) for word in said if word not in SMALL_TALK)
+    fewest = 2 if FIRST_PERSON.isdisjoint(said) else 1
+    return len(candidate.claim.terms) >= fewest and SMALL_TALK.isdisjoint(said) and SECOND_PERSON.isdisjoint(said)
 
 
 def _by_another(neighbour: Passage | None, passage: Passage) -> Passage | None:

@@ -60,6 +60,10 @@ class Selection:
                 if score > best.get(candidate.topic, (0.0,))[0]:
                     best[candidate.topic] = score, candidate
         for _, candidate in sorted(best.values(), key=lambda pair: -pair[0]):
+            if candidate.rolled_up and candidate not in self._helped:
+                # As a line of its own, it still fits a context that is too small for whole digests.
+                candidate.rolled_up = False
+                self._note[candidate] = note_of(candidate)
             if self.spent + self._price(candidate) <= budget:
                 self._take(candidate)
 

@@ -1,17 +1,41 @@
 """Updates: a later statement that changes an earlier one outranks it, in a version and in a recall."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memfold_engine.compression.cues import CHANGE
+from memfold_engine.compression.cues import CHANGE, HYPOTHETICAL
 from memfold_engine.text.claims import Claim
+from memfold_engine.text.language import is_plainly_english
 from memfold_engine.values import Vector
 
 # A term that more statements than this share says nothing about which of them is being changed.
 _MOST_SHARING = 40
+_MOST_TERMS = 5
+_MOST_HABITS = 1000
 _SAME_SUBJECT = 0.45
+_SAME_SUBJECT_IN_OTHER_WORDS = 0.42
 _SAME_FRAME = 0.6
+_I = r"\b(?:I|we)(?:'m|'re|'ve| am| are| have)?(?: (?:now|just|recently|finally|currently|still|actually))? "
+# What a person has one of at a time, so that naming it again replaces it.
+_SLOTS = {
+    "home": re.compile(
+        rf"{_I}(?:(?:live|living|based|reside|settled) in|(?:moved|relocated)(?: back| house| from \w+)? to)\b|"
+        r"\bmy (?:new )?(?:home|address) is\b",
+        re.I,
+    ),
+    "job": re.compile(
+        rf"{_I}(?:(?:started )?work(?:ing)? (?:at|for|as)|employed|joined (?-i:[A-Z])\w+|"
+        r"(?:started|got|took|have|accepted|quit|left|lost) (?:a|my) (?:new )?job)\b",
+        re.I,
+    ),
+    "car": re.compile(rf"{_I}drive an?\b|\bmy (?:new )?car is\b", re.I),
+    "partner": re.compile(rf"{_I}(?:got )?(?:single|married|engaged|divorced|separated|broke up)\b", re.I),
+}
+_ATTRIBUTE = re.compile(r"(?:my|our|the) (?:new |current )?((?:\w+ ){1,3}?)(?:is|are) (.*)", re.I)
+_HABIT = re.compile(r"(?:I|we)(?:'m|'re| am| are| (?!\w+ed\b|went|was|had|got|saw|think)\w+) |my ", re.I)
+_OWN = re.compile(r"\b(?:I|we|my|our)\b", re.I)
 
 
 class Statement(NamedTuple):
@@ -20,18 +44,25 @@ class Statement(NamedTuple):
     speaker: str | None
     event: str
     vector: Vector
+    whole: bool = True
+    """The vector is of this text alone, and not of a passage that says other things too."""
 
 
 def updates(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     """Pairs of positions: a statement, and a later one that changes it."""
+    yield from sorted({*_by_words(oldest_first), *_by_slot(oldest_first), *_by_meaning(oldest_first)})
+
+
+def _by_words(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     earlier: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for at, new in enumerate(oldest_first):
         subject = new.claim.terms - new.claim.numbers
         lists = [earlier[new.speaker, term] for term in subject]
         announced = CHANGE.search(new.text) is not None
-        if announced or new.claim.numbers or new.claim.negated:
-            sharing = {before for sharers in lists if len(sharers) <= _MOST_SHARING for before in sharers}
-            yield from ((before, at) for before in sorted(sharing) if _changes(new, oldest_first[before], announced))
+        sharing = {before for sharers in lists if len(sharers) <= _MOST_SHARING for before in sharers}
+        if not (announced or new.claim.numbers or new.claim.negated):
+            sharing = {before for before in sharing if oldest_first[before].claim.negated}
+        yield from ((before, at) for before in sharing if _changes(new, oldest_first[before], announced))
         for sharers in lists:
             sharers.append(at)
 
@@ -45,6 +76,46 @@ def _changes(new: Statement, old: Statement, announced: bool) -> bool:
     )
     if differs and len(a & b) >= _SAME_FRAME * max(len(a), len(b)):
         return new.claim.names == old.claim.names
-    comparable = new.vector.size and old.vector.size
-    on_the_subject = len(a & b) >= min(len(a), len(b)) / 4
-    return bool(announced and on_the_subject and comparable and float(new.vector @ old.vector) >= _SAME_SUBJECT)
+    return announced and len(a & b) >= min(len(a), len(b)) / 4 and _likeness(new, old) >= _SAME_SUBJECT
+
+
+def _by_slot(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
+    """As when "I moved to Porto" follows "I live in Lisbon"."""
+    last: dict[tuple[str | None, str], int] = {}
+    for at, new in enumerate(oldest_first):
+        for slot in _slots(new):
+            before = last.get((new.speaker, slot))
+            if before is not None and oldest_first[before].event != new.event:
+                yield before, at
+            last[new.speaker, slot] = at
+
+
+def _slots(statement: Statement) -> Iterator[str]:
+    if HYPOTHETICAL.search(statement.text):
+        return
+    yield from (slot for slot, wording in _SLOTS.items() if wording.search(statement.text))
+    if attribute := _ATTRIBUTE.match(statement.text):
+        name = attribute[1].lower().replace("favorite", "favourite")
+        # "My dog is brown" and "my dog is old" are both true. A name, a number or a favourite replaces another.
+        if "favourite" in name or re.match(r"(?:(?:now|on|at|in) )*[A-Z\d]", attribute[2]):
+            yield name
+
+
+def _by_meaning(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
+    """An announced change may share no word with the habit that it ends, which is then the closest in meaning."""
+    habits: dict[str | None, list[int]] = defaultdict(list)
+    for at, new in enumerate(oldest_first):
+        if not (new.whole and _OWN.search(new.text) and is_plainly_english(new.text)):
+            continue
+        # In a long sentence, a word such as "now" is seldom the point.
+        if CHANGE.search(new.text) and len(new.claim.terms) <= _MOST_TERMS:
+            others = (b for b in habits[new.speaker][-_MOST_HABITS:] if oldest_first[b].event != new.event)
+            likeness, closest = max(((_likeness(new, oldest_first[b]), b) for b in others), default=(0.0, 0))
+            if likeness >= _SAME_SUBJECT_IN_OTHER_WORDS:
+                yield closest, at
+        if _HABIT.match(new.text):
+            habits[new.speaker].append(at)
+
+
+def _likeness(one: Statement, other: Statement) -> float:
+    return float(one.vector @ other.vector) if one.vector.size and other.vector.size else 0.0

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.cues import own_day
-from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.extracts import extracts, last_question
 from memfold_engine.compression.notes import write_notes
 from memfold_engine.recall.packing import Prompt
 from memfold_engine.text.claims import claim_of
@@ -22,6 +23,7 @@ _MOST_MISSES = 8
 def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | None, condense: bool) -> None:
     """The best hits stay word for word. If not all fit, the others are cut down to what they state, so more do."""
     asked = frozenset(terms(query))
+    ranked = _with_questions(ranked) if condense else ranked
     speakers = {entry.note.speaker.lower() for entry in ranked if entry.note.speaker}
     crowded = condense and sum(len(e.note.text) for e in ranked[:top]) > prompt.budget * _CHARACTERS_PER_TOKEN
     said, misses = _Said(), 0
@@ -37,6 +39,24 @@ def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | 
             misses += prompt.budget - prompt.spent < 50
 
 
+def _with_questions(ranked: Sequence[Entry]) -> list[Entry]:
+    """A short answer comes with its question, as one note, in the place of whichever of the two ranks higher."""
+    endings = {e.passage.seq: e for e in ranked if e.passage and e.passage.part == e.passage.parts - 1}
+    joined: dict[Entry, Entry] = {}
+    for entry in ranked:
+        passage = entry.passage
+        before = endings.get(passage.previous or passage.seq - 1) if passage else None
+        if not (passage and before and before.passage and before.conversation == entry.conversation):
+            continue
+        found = extracts(passage, before.passage, ()) if last_question(before.passage) else []
+        if found and found[0].form == "answer" and all(candidate.form != "block" for candidate in found):
+            joined[entry] = write_notes(found, {})[0]
+            joined.setdefault(before, joined[entry])
+    # A turn that says more than its question is still offered after the pair.
+    offered = (one for e in ranked for one in (joined.get(e, e), e))
+    return list(dict.fromkeys(offered))
+
+
 def _add_short(prompt: Prompt, passage: Passage, asked: frozenset[str], speakers: Collection[str]) -> bool:
     """What the passage states or, failing that, only its part that best matches the query."""
     found = extracts(passage, None, [name for name in speakers if name != (passage.speaker or "").lower()])
@@ -49,7 +69,12 @@ def _add_short(prompt: Prompt, passage: Passage, asked: frozenset[str], speakers
                 kept.add(candidate.after)
         if kept and prompt.add(write_notes([candidate for candidate in found if candidate in kept], {})[0]):
             return True
-    return False
+    return bool(closest) and closest[0].form == "block" and _add_row(prompt, closest[0], asked)
+
+
+def _add_row(prompt: Prompt, block: Candidate, asked: frozenset[str]) -> bool:
+    row = max(block.text.splitlines(), key=lambda row: len(asked.intersection(terms(row))))
+    return prompt.add(write_notes([replace(block, text=row)], {})[0])
 
 
 def _states_something(candidate: Candidate, asked: frozenset[str]) -> bool:
@@ -76,6 +101,9 @@ class _Said:
         """The same words again, or a summary and its event where one adds nothing to the other."""
         if self._line(entry) in self._lines:
             return True
+        if entry.passage and entry.passage.parts > 1:
+            # The rows of a table can all be made of the same few words.
+            return False
         known = set().union(*(self._terms.get(source, ()) for source in entry.note.sources))
         own = claim_of(entry.note.text).terms
         allowance = len(own) // 3 if entry.note.kind == "summary" else 0

@@ -17,7 +17,8 @@ from memfold_engine.values import Entry, Vector, is_machine, seq_of
 # Scores are in standard deviations among the hits.
 _FROM_TURN_BEFORE, _FROM_TURN_AFTER = 0.5, 0.15
 _NAMED_SPEAKER = 1.5
-_UPDATES_AMONG = 20
+_UPDATES_AMONG, _SHORT_UPDATES_AMONG = 20, 100
+_ONE_THOUGHT = 100
 
 
 def rank(query: str, vector: Vector, entries: Sequence[Entry]) -> list[Entry]:
@@ -28,7 +29,7 @@ def rank(query: str, vector: Vector, entries: Sequence[Entry]) -> list[Entry]:
     own = _standard(lexical(query, entries)) + _standard(_semantic(vector, entries))
     scores = own + _from_neighbours(entries, own) + _NAMED_SPEAKER * _named(query, entries)
     ranked = [entries[at] for at in np.argsort(-scores, kind="stable")]
-    return _updates_first(ranked[:_UPDATES_AMONG]) + ranked[_UPDATES_AMONG:]
+    return _updates_first(ranked)
 
 
 def lexical(query: str, entries: Sequence[Entry]) -> Vector:
@@ -85,9 +86,12 @@ def _named(query: str, entries: Sequence[Entry]) -> Vector:
 
 
 def _updates_first(ranked: list[Entry]) -> list[Entry]:
-    by_time = sorted(ranked, key=lambda entry: (entry.note.time, entry.key))
+    """What changed one of the best hits may itself be a poor match, so short entries are looked at further down."""
+    further = [entry for entry in ranked[_UPDATES_AMONG:_SHORT_UPDATES_AMONG] if len(entry.note.text) < _ONE_THOUGHT]
+    by_time = sorted(ranked[:_UPDATES_AMONG] + further, key=lambda entry: (entry.note.time, entry.key))
     statements = [
-        Statement(e.note.text, claim_of(e.note.text), e.note.speaker, e.note.sources[-1], e.vector) for e in by_time
+        Statement(note.text, claim_of(note.text), note.speaker, note.sources[-1], vector, len(note.text) < _ONE_THOUGHT)
+        for note, vector in ((entry.note, entry.vector) for entry in by_time)
     ]
     for old_at, new_at in updates(statements):
         old, new = ranked.index(by_time[old_at]), ranked.index(by_time[new_at])

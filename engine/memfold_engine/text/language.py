@@ -32,6 +32,14 @@ def language_of(text: str) -> str:
     return str(py3langid.classify(text[:1000])[0])
 
 
+def is_plainly_english(sentence: str) -> bool:
+    """Stricter than `language_of`, for a sentence that is to be reworded: "Il a un chat" must keep its "a"."""
+    found = [word for word in words(sentence) if word[0].isalpha()]
+    english = _frequencies("en")
+    telling = any(word in ("i", "my", "we") or (word in FUNCTION_WORDS and word not in _SHARED) for word in found)
+    return telling and sum(english.get(word, 0) > 5e-6 for word in found) >= len(found) / 2
+
+
 def _mostly_latin(text: str) -> bool:
     if text.isascii():
         return True

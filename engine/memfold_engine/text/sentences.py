@@ -10,7 +10,11 @@ from memfold_engine.text.words import UNSPACED
 # The embedder reads 256 word pieces; a character of Chinese or Japanese is about one.
 _PASSAGE_CHARACTERS = 800
 _UNSPACED_PASSAGE_CHARACTERS = 250
-_BREAKS = ("\n\n", "\n", ". ", "。", "! ", "? ", "！", "？", "; ", ", ", "，", " ")
+# Strongest first. A line break before a small letter is more likely a wrapped line than the end of a sentence.
+_BREAKS = [
+    re.compile(f"(?s).*(?:{mark})")
+    for mark in (r"\n\r?\n", r"\n(?=[^a-z])", r"[.!?؟।]\s|[。！？]", r"\n", "; ", ", |，|، ", " ")
+]
 # Thai, Lao and Khmer end a sentence with a space.
 _SPACE_AS_STOP = re.compile(
     "(?<=[\u0e01-\u0e4e\u0e80-\u0ecf\u1780-\u17d5]) +(?=[\u0e01-\u0e4e\u0e80-\u0ecf\u1780-\u17d5])"
@@ -34,8 +38,7 @@ def _cut(text: str) -> Iterator[str]:
         if not window.isascii() and len(UNSPACED.findall(window)) > _UNSPACED_PASSAGE_CHARACTERS:
             window = window[:_UNSPACED_PASSAGE_CHARACTERS]
         if start + len(window) < len(text):
-            ends = (window.rfind(mark, len(window) // 4) for mark in _BREAKS)
-            cuts = (end + len(mark) for end, mark in zip(ends, _BREAKS, strict=True) if end > 0)
+            cuts = (found.end() for mark in _BREAKS if (found := mark.match(window, len(window) // 4)))
             window = window[: next(cuts, len(window))]
         yield window
         start += len(window)

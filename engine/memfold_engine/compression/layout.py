@@ -1,0 +1,74 @@
+"""Reading a passage's layout: which lines are code or a table, and which lines and sentences belong together."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from memfold_engine.text.claims import NEGATIONS
+from memfold_engine.text.english import AUXILIARIES, CONJUNCTIONS, PREPOSITIONS, word_set
+from memfold_engine.text.sentences import sentences
+
+_BLOCK_LINE = re.compile(
+    r"^(?:\t| {4}(?!\s*[-*•\d])|\s*\|.*\|)|[{};]\s*$|^\s*[\w.\[\]]+ [+-]?= |\S\t|^[^,]*(?:,[^\s,][^,]*){2,}$(?<![.!?])|"
+    r"^(?:def \w+\(|class \w+[(:]|import [\w.]+$|from [\w.]+ import |@\w+(?:$|[.(])|\$ |>>> |[\w.]+\(.*\)$)"
+)
+_ASIDE = re.compile(r"(?<=[.!?…] )(?=\[)")
+# A sentence that takes back or limits the one before it.
+_RETRACTION = re.compile(
+    r"\(?(?:(?:but|well|ok|okay|haha|lol|oh),? )?(?:(?:i'm |i was )?(?:just |only )?(?:kidding|joking)|jk|not really|"
+    r"scratch that|no,? wait|wait,? no|actually,? no|(?:sorry|oops|no),? i meant?|i meant?|i lied|not any ?more|"
+    r"(?:that|this|it)(?:'s| is| was) (?:not true|a lie|a joke|false|wrong)|(?:that|this|it) (?:isn't|wasn't) true|"
+    r"only (?:if|when)|unless|except|provided|assuming|as long as|or so|or not|never ?mind|correction|make that)\b",
+    re.I,
+)
+_UNFINISHED = NEGATIONS | AUXILIARIES | CONJUNCTIONS | PREPOSITIONS | word_set("a an the my")
+_ITEM = re.compile(r"\s*(?:[-*•#]|\d+[.)] )")
+
+
+def paragraphs(text: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is code or a table, which lose their meaning if they are shortened."""
+    for is_block, marked in groupby(_marked_lines(text), key=lambda pair: pair[0]):
+        lines = [line for _, line in marked]
+        if is_block:
+            yield "\n".join(lines), True
+        else:
+            yield from ((line, False) for line in _unwrapped(lines))
+
+
+def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
+    fenced = False
+    for line in text.splitlines():
+        is_fence = line.lstrip().startswith("```")
+        fenced ^= is_fence
+        if line.strip():
+            yield fenced or is_fence or bool(_BLOCK_LINE.search(line)), line
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Mail and plain files break lines in mid-sentence, which could part a "not" from its verb."""
+    found = lines[:1]
+    for line in lines[1:]:
+        last = found[-1].rstrip()
+        unfinished = last.endswith(",") or last.split()[-1].lower() in _UNFINISHED
+        runs_on = line.lstrip()[0].islower() and last[-1] not in ".!?:"
+        if (unfinished or runs_on or _RETRACTION.match(line)) and not _ITEM.match(line):
+            found[-1] = f"{last} {line}"
+        else:
+            found.append(line)
+    return found
+
+
+def whole_sentences(line: str, language: str) -> list[str]:
+    """Sentences, each with any that takes it back, and with the rest of a quotation that it opens."""
+    found: list[str] = []
+    for sentence in (piece.strip() for whole in sentences(line, language) for piece in _ASIDE.split(whole)):
+        if found and (_RETRACTION.match(sentence) or _opens_a_quotation(found[-1], line)):
+            found[-1] += f" {sentence}"
+        else:
+            found.append(sentence)
+    return found
+
+
+def _opens_a_quotation(sentence: str, line: str) -> bool:
+    # A lone mark is more likely inches.
+    return sentence.count("“") > sentence.count("”") or sentence.count('"') % 2 > line.count('"') % 2

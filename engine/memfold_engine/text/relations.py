@@ -1,0 +1,32 @@
+"""The few ties that most facts about a person state, each with the English words that can state it."""
+
+from memfold_engine.text.words import terms
+
+_WORDINGS = {
+    "home": "live home based reside resident move relocate settled address",
+    "job": "work job occupation profession employed employer career earn joined hired",
+    "name": "name called call",
+    "liking": "like love enjoy adore fond fan favourite favorite prefer preference best",
+    "owning": "drive car pet",
+    "playing": "play instrument practise practice",
+    "language": "speak fluent fluently language",
+    "learning": "learn study lesson class",
+    "age": "old age",
+    "birth": "born birthday",
+    "eating": "eat diet food",
+    "using": "use",
+}
+_RELATION_OF = {term: relation for relation, wording in _WORDINGS.items() for term in terms(wording)}
+# These only fill out a wording.
+_FILLERS = frozenset(
+    terms(
+        "city town place go goes got get make know currently actually still days remember reminder mention told said "
+        "way thing kind sort year take suffer reaction give follow happen note forget mind keep big huge"
+    )
+)
+LINKING = _FILLERS.union(_RELATION_OF)
+"""Terms that link the things that a fact is about, and name none."""
+
+
+def relations(said: frozenset[str]) -> frozenset[str]:
+    return frozenset(_RELATION_OF[term] for term in said if term in _RELATION_OF)
