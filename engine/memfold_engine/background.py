@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from memfold_engine import compress, indexing
+from memfold_engine.index_upkeep import Audit
 from memfold_engine.logs import log
 from memfold_engine.search import query_log
 from memfold_engine.storage import users
@@ -14,6 +15,7 @@ from memfold_engine.wiring import Engine
 
 _POLL_SECONDS = 0.25
 _INDEX_CHECK_SECONDS = 10
+_AUDIT_PAUSE_SECONDS = 0.1
 _GRACE_SECONDS = 10
 
 
@@ -22,6 +24,7 @@ class Background:
         self.engine = engine
         self.stopping = threading.Event()
         self._threads: list[threading.Thread] = []
+        self._holds_index = False
 
     def repeat(self, name: str, step: Callable[[], object], pause: float, wake: threading.Event | None = None) -> None:
         """Call `step` again at once while it returns true; otherwise after `pause`, or sooner if woken."""
@@ -47,6 +50,9 @@ class Background:
             return indexing.sync_next(self.engine)
 
         self.repeat("index", step, _POLL_SECONDS, self.engine.index_waiting)
+        self.repeat("index_hold", partial(indexing.keep_holding, self.engine), self.engine.lease.total_seconds() / 3)
+        self.repeat("index_audit", Audit(self.engine).step, _AUDIT_PAUSE_SECONDS)
+        self._holds_index = True
 
     def start_query_log(self) -> None:
         self.repeat("queries", partial(query_log(self.engine).flush, self.engine), 1)
@@ -59,6 +65,8 @@ class Background:
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
         compress.hand_back_leases(self.engine)
+        if self._holds_index:
+            indexing.let_go(self.engine)
 
     def _run_next(self) -> bool:
         with self.engine.database.read() as connection:

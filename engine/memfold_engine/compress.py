@@ -13,7 +13,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memfold_engine import embedding, leases, metrics, summarise, suspects
+from memfold_engine import embedding, leases, metrics, sizes, summarise, suspects
 from memfold_engine.compression.folding import Folded, Material, fold
 from memfold_engine.compression.topics import Topics, arrange
 from memfold_engine.compression.triggers import has_churned
@@ -95,8 +95,9 @@ class _Turn:
 
     def take(self) -> None:
         pool, labels, end = self._plan()
-        suspects.set_aside_culprits(self.lease, pool.through_seq, end)
         embedding.embed_through(self.engine, self.user.id, max(end, seq_of(max(pool.topics, default=0))))
+        if self.run.attempts >= suspects.FIRST_CAREFUL_ATTEMPT:
+            self._set_aside_culprits(pool.through_seq, end)
         material = self._gather(pool, end)
         last = end >= self.through
         recluster = last and self._needs_new_topics(pool)
@@ -128,6 +129,17 @@ class _Turn:
                 pool = Pool(topics=pool.topics)
             end = events.slice_end(connection, user_id, pool.through_seq, self.through, _TURN_EVENTS, _TURN_TOKENS)
             return pool, notes.labels(connection, user_id), end
+
+    def _set_aside_culprits(self, after: int, end: int) -> None:
+        def trial(event: Passage) -> None:
+            pieces = embedding.cut(event)
+            embedding.embed(self.engine, pieces)
+            fold(Material(pieces, complete=False), Topics(), self.budget, self.engine.tokenizer.count)
+
+        for _ in suspects.screen(self.engine, self.user.id, after, end, trial):
+            with self.lease.write():
+                # Progress was made, and the next culprit may need attempts of its own.
+                self.run.attempts = suspects.FIRST_CAREFUL_ATTEMPT
 
     def _needs_new_topics(self, pool: Pool) -> bool:
         has_topics = self.user.clustered_at is not None and any(pool.topics.values())
@@ -171,6 +183,8 @@ class _Turn:
         current = versions.get(connection, user.id, user.version)
         user.folded_seq = self.through
         events.count_new(connection, user)
+        source_tokens = sizes.source_tokens(connection, user.id, current, self.through, self.engine.tokenizer.count)
+        user.source_tokens = source_tokens + user.new_tokens
         version = Version(
             version=(user.version or 0) + 1,
             parent=user.version,
@@ -178,7 +192,7 @@ class _Turn:
             trigger=self.run.trigger,
             budget=self.budget,
             tokens=folded.tokens,
-            source_tokens=user.source_tokens - user.new_tokens,
+            source_tokens=source_tokens,
             events=user.events - user.new_events,
             note_count=len(numbers),
         )

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memfold_engine import metrics
+from memfold_engine import metrics, suspects
 from memfold_engine.storage import events, identities, passages, users
 from memfold_engine.storage.columns import now
 from memfold_engine.text import sentences
@@ -38,7 +38,6 @@ def embed_through(engine: Engine, user_id: int, through: int) -> None:
 
 def embed_step(engine: Engine, user_id: int, through: int) -> int | None:
     """Embed the next few events. Returns the seq reached, or None if someone else is at it."""
-    model = engine.model
     with engine.database.read() as connection:
         user = users.get(connection, user_id)
     if user is None or user.embedded_seq >= through:
@@ -46,23 +45,49 @@ def embed_step(engine: Engine, user_id: int, through: int) -> int | None:
     if not _take_over(engine, user):
         return None
     try:
-        with engine.database.read() as connection:
-            end = events.slice_end(connection, user_id, user.embedded_seq, through, _STEP_EVENTS, _STEP_TOKENS)
-            found = events.whole(connection, user_id, events.between(user.embedded_seq, end), ~events.IS_SET_ASIDE)
-        pieces = [piece for event in found for piece in cut(event)]
-        with metrics.STAGE.labels("embed").time():
-            embed(engine, pieces)
-        with engine.database.write() as connection:
-            identities.adopt_model(connection, model)
-            engine.check_model(connection)
-            if users.advance_embedding(connection, user, end):
-                alive = set(events.existing(connection, user_id, user.embedded_seq, end))
-                passages.store(connection, user_id, [piece for piece in pieces if piece.seq in alive])
+        return _embed_slice(engine, user, through)
     except BaseException:
         with engine.database.write() as connection:
-            users.advance_embedding(connection, user, user.embedded_seq)
+            users.abandon_embedding(connection, user)
         raise
+
+
+def _embed_slice(engine: Engine, user: users.User, through: int) -> int:
+    before, after = engine.current_model(), user.embedded_seq
+    with engine.database.read() as connection:
+        engine.check_model(connection, before)
+        end = events.slice_end(connection, user.id, after, through, _STEP_EVENTS, _STEP_TOKENS)
+    careful = user.embedding_attempts + 1 >= suspects.FIRST_CAREFUL_ATTEMPT
+    with metrics.STAGE.labels("embed").time():
+        pieces = (_one_by_one if careful else _together)(engine, user.id, after, end)
+    model = engine.current_model()
+    with engine.database.write() as connection:
+        identities.adopt_model(connection, before)
+        engine.check_model(connection, model)
+        if users.advance_embedding(connection, user, end):
+            alive = set(events.existing(connection, user.id, after, end))
+            passages.store(connection, user.id, [piece for piece in pieces if piece.seq in alive])
     return end
+
+
+def _together(engine: Engine, user_id: int, after: int, end: int) -> list[Passage]:
+    with engine.database.read() as connection:
+        found = events.whole(connection, user_id, events.between(after, end), ~events.IS_SET_ASIDE)
+    pieces = [piece for event in found for piece in cut(event)]
+    embed(engine, pieces)
+    return pieces
+
+
+def _one_by_one(engine: Engine, user_id: int, after: int, end: int) -> list[Passage]:
+    made: dict[int, list[Passage]] = {}
+
+    def trial(event: Passage) -> None:
+        pieces = cut(event)
+        embed(engine, pieces)
+        made[event.seq] = pieces
+
+    culprits = set(suspects.screen(engine, user_id, after, end, trial))
+    return [piece for seq, pieces in made.items() if seq not in culprits for piece in pieces]
 
 
 def _take_over(engine: Engine, user: users.User) -> bool:

@@ -1,11 +1,14 @@
 """Bringing the index up to SQL, one user at a time, as the outbox says."""
 
 import logging
-import time
-from collections.abc import Callable, Collection, Iterable
+import socket
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import timedelta
 
-from memfold_engine import embedding, metrics
+import sqlalchemy as sa
+
+from memfold_engine import embedding, metrics, purge
 from memfold_engine.compression.triggers import back_off
 from memfold_engine.logs import explain, log
 from memfold_engine.renewal import renewing
@@ -15,18 +18,61 @@ from memfold_engine.storage.users import User
 from memfold_engine.text.words import terms
 from memfold_engine.values import Passage, Vector
 from memfold_engine.wiring import Engine
-from memfold_schemas.errors import Unavailable
+from memfold_schemas.errors import Misconfigured, Unavailable
 
 _STEP_EVENTS = 500
 _STEP_TOKENS = 60_000
 _STEP_POINTS = 500
 
 
+def _holder(engine: Engine) -> str | None:
+    """Which index this process writes to. None if the database is in its home, where the index's own lock is enough."""
+    settings = engine.settings
+    if not settings.database_url:
+        return None
+    return "a Qdrant server" if settings.qdrant_url else f"{settings.home.resolve()} on {socket.gethostname()}"
+
+
+def hold(engine: Engine) -> bool:
+    """Take or renew the database's lease on an index. Two indexes would each get part of the outbox."""
+    if holder := _holder(engine):
+        with engine.database.write() as connection:
+            identities.hold_index(connection, holder, engine.lease)
+            check_holder(engine, connection)
+    return True
+
+
+def keep_holding(engine: Engine) -> None:
+    try:
+        hold(engine)
+    except Misconfigured:
+        if not engine.settings.qdrant_url:
+            engine.index.destroy()  # It will fall behind from now on. Without it, recall scans SQL.
+        raise
+
+
+def check_holder(engine: Engine, connection: sa.Connection) -> None:
+    holder = _holder(engine)
+    if holder and (other := identities.index_holder(connection)) not in (None, holder):
+        raise Misconfigured(
+            f"This database's index is in use elsewhere ({other}). To run several servers, give them all one "
+            f"MEMFOLD_QDRANT_URL. If the other has died, start again in {engine.settings.lease_seconds:g} seconds."
+        )
+
+
+def let_go(engine: Engine) -> None:
+    if holder := _holder(engine):
+        # Without the database, the lease simply runs out.
+        with suppress(Unavailable), engine.database.write() as connection:
+            identities.let_go_of_index(connection, holder)
+
+
 def prepare(engine: Engine) -> None:
     """Make the index if it is missing. If it is not the one that SQL last wrote to, have every user verified."""
+    hold(engine)
     name = engine.index.identity()
     with engine.database.read() as connection:
-        engine.check_model(connection)
+        engine.check_model(connection, engine.current_model())
         if name is not None and name == identities.index_name(connection):
             return
     if name is None:
@@ -46,6 +92,8 @@ def sync_next(engine: Engine, user_id: int | None = None) -> bool:
             if not outbox.has_due(connection):
                 return False
     with engine.database.write() as connection:
+        if _holder(engine) and identities.index_holder(connection) not in (None, _holder(engine)):
+            return False
         claim = outbox.claim(connection, engine.lease, user_id)
     if claim is None:
         return False
@@ -67,14 +115,15 @@ def sync_next(engine: Engine, user_id: int | None = None) -> bool:
 
 
 def _sync(engine: Engine, claim: outbox.Claim) -> None:
+    if claim.verify:
+        purge.drop_erased_points(engine, claim.user_id)
     user = _embedded(engine, claim.user_id)
     if user is None:
-        for shelf in (Shelf(claim.user_id, "passages"), Shelf(claim.user_id, "notes")):
-            engine.index.delete(shelf, engine.index.numbers(shelf))
+        purge.drop_erased_points(engine, claim.user_id)
         with engine.database.write() as connection:
             outbox.finish(connection, claim, more=False)
         return
-    with metrics.STAGE.labels("index").time():
+    with metrics.STAGE.labels("index").time(), purge.index_writer(engine):
         if claim.verify:
             _verify_passages(engine, user)
         reached = _add_passages(engine, user)
@@ -135,6 +184,8 @@ def _sync_notes(engine: Engine, user: User) -> dict[int, Vector]:
     made: dict[int, Vector] = {}
     if bare := [number for number, entry in entries.items() if not entry.vector.size]:
         made = dict(zip(bare, engine.embedder.embed([entries[number].note.text for number in bare]), strict=True))
+        with engine.database.read() as connection:
+            engine.check_model(connection, engine.current_model())
     points = [
         Point(
             number,
@@ -154,31 +205,3 @@ def _sync_notes(engine: Engine, user: User) -> dict[int, Vector]:
 def _chunks(keys: Collection[int]) -> list[list[int]]:
     ordered = sorted(keys)
     return [ordered[start : start + _STEP_POINTS] for start in range(0, len(ordered), _STEP_POINTS)]
-
-
-def reindex(engine: Engine, on_progress: Callable[[int, int], None]) -> None:
-    """Rebuild the index from SQL, first embedding everything again if the model has changed."""
-    model = engine.model
-    engine.index.destroy()
-    with engine.database.write() as connection:
-        stored = identities.model(connection)
-        if stored and not stored.matches(model):
-            identities.replace_model(connection, model)
-            users.forget_vectors(connection)
-        outbox.clear(connection)
-    prepare(engine)
-    total = left = _behind(engine).users
-    counted = time.monotonic()
-    while left:
-        worked = sync_next(engine)
-        if not worked or time.monotonic() - counted > 1:
-            behind, counted = _behind(engine), time.monotonic()
-            left = behind.users
-            on_progress(total - left, total)
-            if behind.error and not worked:
-                raise Unavailable(f"{left} users are not indexed yet, and the server will keep trying: {behind.error}")
-
-
-def _behind(engine: Engine) -> outbox.Backlog:
-    with engine.database.read() as connection:
-        return outbox.backlog(connection)

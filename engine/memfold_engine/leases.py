@@ -65,7 +65,8 @@ class Lease:
     def hand_back(self) -> None:
         """The process is shutting down; another may go on at once."""
         with self.write() as (_, user):
-            self.run.attempts, self.run.state, self.run.suspect_seq = self.run.attempts - 1, "queued", None
+            self.run.attempts, self.run.state = self.run.attempts - 1, "queued"
+            user.embedding_until = None
             release(user)
 
 
@@ -129,7 +130,7 @@ def _close(engine: Engine, connection: sa.Connection, user: User, run: StoredRun
 def revoke(connection: sa.Connection, user: User, cancel: str | None = None) -> None:
     """Stop whoever is running for the locked user. Their run starts again, or fails with the reason `cancel`."""
     for run in runs.unfinished(connection, user.id):
-        run.state, run.attempts, run.suspect_seq = "queued", 0, None
+        run.state, run.attempts = "queued", 0
         if cancel:
             run.state, run.finished, run.error = "failed", now(), cancel
         runs.save(connection, run)

@@ -1,62 +1,62 @@
-"""Finding the event that crashes a run, so that the user's other events can go on."""
+"""Finding the event that crashes a step, so that the user's other events can go on."""
 
 import logging
+from collections.abc import Callable, Iterator
 
-from memfold_engine import embedding
-from memfold_engine.compression.folding import Material, fold
-from memfold_engine.compression.topics import Topics
-from memfold_engine.leases import Lease
 from memfold_engine.logs import explain, log
-from memfold_engine.storage import events
+from memfold_engine.storage import events, strikes, users
+from memfold_engine.storage.columns import now
 from memfold_engine.values import Passage
+from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError
 
 # Two failures can be bad luck with workers.
-_FIRST_CAREFUL_ATTEMPT = 3
+FIRST_CAREFUL_ATTEMPT = 3
+# So can one death while an event is tried alone.
+_MOST_STRIKES = 2
+
+Trial = Callable[[Passage], None]
 
 
-def set_aside_culprits(lease: Lease, after: int, through: int) -> None:
-    """If this run keeps failing, try each of its new events alone, and set aside those that fail."""
-    run = lease.run
-    if run.attempts < _FIRST_CAREFUL_ATTEMPT:
-        return
-    if run.suspect_seq is not None:
-        _set_aside(lease, run.suspect_seq, "The worker died on this event.")
-    with lease.engine.database.read() as connection:
-        found = events.whole(connection, lease.user.id, events.between(after, through), ~events.IS_SET_ASIDE)
-    failures: dict[int, str] = {}
+def screen(engine: Engine, user_id: int, after: int, through: int, trial: Trial) -> Iterator[int]:
+    """Try each event alone. Sets aside those that fail or kill the process, and yields their seqs."""
+    with engine.database.read() as connection:
+        found = events.whole(connection, user_id, events.between(after, through), ~events.IS_SET_ASIDE)
+    _control(trial)
+    for event in found:
+        if reason := _verdict(engine, user_id, event, trial):
+            log("event_set_aside", logging.ERROR, user_id=user_id, seq=event.seq, reason=reason)
+            with engine.database.write() as connection:
+                users.get(connection, user_id, lock=True)
+                events.set_aside(connection, user_id, event.seq, reason)
+            yield event.seq
+
+
+def _verdict(engine: Engine, user_id: int, event: Passage, trial: Trial) -> str | None:
+    # The strike is committed first and taken back afterwards, so only a death leaves it standing.
+    with engine.database.write() as connection:
+        if strikes.add(connection, user_id, event.seq) > _MOST_STRIKES:
+            return "The process died on this event."
     try:
-        for event in found:
-            with lease.write():
-                run.suspect_seq = event.seq
-            if reason := _try_alone(lease, event):
-                failures[event.seq] = reason
+        # Twice, in case an outage ended between the event and the control.
+        return _failure(event, trial) and _failure(event, trial)
     finally:
-        run.suspect_seq = None
-    with lease.write():
-        pass
-    # If even a harmless text fails, the fault is not in the events.
-    if failures and not _try_alone(lease, Passage(0, "control", "I moved to Lisbon in March.", run.created)):
-        for seq, reason in failures.items():
-            _set_aside(lease, seq, reason)
+        with engine.database.write() as connection:
+            strikes.clear(connection, user_id, event.seq)
 
 
-def _try_alone(lease: Lease, event: Passage) -> str | None:
+def _failure(event: Passage, trial: Trial) -> str | None:
     try:
-        pieces = embedding.cut(event)
-        embedding.embed(lease.engine, pieces)
-        fold(Material(pieces, complete=False), Topics(), lease.run.budget or 0, lease.engine.tokenizer.count)
+        trial(event)
     except MemfoldError:
         raise  # A server is down, which is no fault of the event's.
     except Exception as error:  # noqa: BLE001
         # Whatever it is, the event is set aside with it.
+        _control(trial)
         return explain(error)
     return None
 
 
-def _set_aside(lease: Lease, seq: int, reason: str) -> None:
-    log("event_set_aside", logging.ERROR, user_id=lease.user.id, seq=seq, reason=reason)
-    with lease.write() as (connection, user):
-        events.set_aside(connection, user.id, seq, reason)
-        lease.run.suspect_seq = None
-        lease.run.attempts = _FIRST_CAREFUL_ATTEMPT
+def _control(trial: Trial) -> None:
+    """If even a harmless text fails, the fault is not in the events, and this raises it."""
+    trial(Passage(0, "control", "I moved to Lisbon in March.", now()))

@@ -75,17 +75,27 @@ class Engine:
 
     @property
     def model(self) -> identities.Model:
-        name = self.settings.embedding_model
-        return self.once("model", lambda: identities.Model(name, self.embedder.embed([identities.PROBE_TEXT])[0]))
+        return self.once("model", self.probe_model)
 
-    def check_model(self, connection: sa.Connection) -> None:
+    def probe_model(self) -> identities.Model:
+        """The model as it is now: an endpoint's can be swapped under a running process."""
+        model = identities.Model(self.settings.embedding_model, self.embedder.embed([identities.PROBE_TEXT])[0])
+        self._parts["model"] = model
+        return model
+
+    def check_model(self, connection: sa.Connection, model: identities.Model | None = None) -> None:
         """Vectors of two models cannot be compared, so whoever reads or writes them checks first."""
         stored = identities.model(connection)
-        if stored and not stored.matches(self.model):
+        if stored and not (
+            stored.matches(model) if model else stored.matches(self.model) or stored.matches(self.probe_model())
+        ):
             raise Misconfigured(
                 f"The stored vectors were made by {stored.name}, and MEMFOLD_EMBEDDING_MODEL now gives other ones "
                 f"({self.model.name}). Set it back, or stop memfold and run `memfold reindex`."
             )
+
+    def current_model(self) -> identities.Model:
+        return self.probe_model() if self.settings.embedding_url else self.model
 
     def wake(self) -> None:
         self.runs_waiting.set()

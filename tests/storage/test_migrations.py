@@ -1,11 +1,11 @@
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from memfold_engine.storage.database import Database
 from memfold_engine.storage.tables import metadata
 from memfold_schemas.errors import Misconfigured
 from tests.support.engines import Memory
@@ -16,17 +16,26 @@ def test_the_migrated_schema_is_that_of_the_tables(each_engine):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_several_may_migrate_at_once(database_url):
-    def migrate(_):
-        database = Database(database_url)
-        database.migrate()
-        with database.read() as connection:
-            revisions = connection.exec_driver_sql("SELECT count(*) FROM alembic_version").scalar()
-        database.close()
-        return revisions
+MIGRATE = """
+import sys, alembic.command, psycopg
+from memfold_engine.storage.database import Database
+database = Database(sys.argv[1])
+print(flush=True)
+input()
+database.migrate()
+with database.read() as connection:
+    print(connection.exec_driver_sql("SELECT count(*) FROM alembic_version").scalar())
+"""
 
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(migrate, range(3))) == [1, 1, 1]
+
+def test_two_processes_may_migrate_at_once(database_url):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    both = [subprocess.Popen([sys.executable, "-c", MIGRATE, database_url], **pipes) for _ in range(2)]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        process.stdin.write(b"\n")
+    assert [process.communicate()[0].strip() for process in both] == [b"1", b"1"]
 
 
 def test_a_database_from_a_newer_release_is_refused(each_engine):

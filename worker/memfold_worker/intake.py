@@ -26,8 +26,9 @@ class Intake:
     def step(self) -> bool:
         """Take one batch. After any failure it starts over: the group may be gone, and entries may be in hand."""
         recovering, self._recovering = self._recovering, True
-        if recovering:
-            self._stream.join()
+        if recovering and not self._stream.join():
+            self._take(self._stream.oldest(_BATCH))  # Makes room for the group.
+            return True
         if time.monotonic() >= self._next_rescue:
             patience = self._engine.settings.lease_seconds / 2
             for entries in self._stream.abandoned(self._name, patience, _BATCH):

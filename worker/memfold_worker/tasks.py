@@ -1,27 +1,47 @@
 """The Celery app. A message only says "look at this user": what is due is in SQL, so losing one costs a sweep."""
 
+import logging
 import os
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, beat, signals
 
 from memfold_engine import compress, logs
 from memfold_engine.renewal import LONGEST_TURN_SECONDS
 from memfold_engine.settings import Settings, load_settings
 from memfold_engine.storage import users
 from memfold_engine.wiring import Engine
+from memfold_schemas.errors import Unavailable
 
 RUN, SWEEP = "memfold.run", "memfold.sweep"
+QUEUE = "memfold:runs"
 _SWEEP_USERS = 1000
+_MOST_QUEUED = 2 * _SWEEP_USERS
+
+
+class Beat(beat.Scheduler):
+    """Sends a sweep only to an empty queue: each task ends with one, and without a worker they would pile up."""
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        if _has_room(_engine(os.getpid()), 1):
+            super().apply_entry(entry, producer)
+
+
+def _has_room(engine: Engine, most: int) -> bool:
+    try:
+        return engine.stream is not None and engine.stream.queued(QUEUE) < most
+    except Unavailable as error:
+        logs.log("dispatch_left_to_sweep", logging.WARNING, error)
+        return False
 
 
 def make_app(settings: Settings) -> Celery:
     app = Celery("memfold", broker=settings.redis_url, set_as_current=False)
     app.conf.update(
-        task_default_queue="memfold:runs",
+        task_default_queue=QUEUE,
         task_ignore_result=True,
         # Acknowledged on receipt: the lease in SQL brings a dead worker's run back, and counts the attempt.
         task_acks_late=False,
@@ -33,7 +53,7 @@ def make_app(settings: Settings) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_transport_options={"socket_connect_timeout": 3, "socket_timeout": 10},
-        beat_scheduler="celery.beat:Scheduler",
+        beat_scheduler=f"{__name__}:Beat",
         beat_schedule={"sweep": {"task": SWEEP, "schedule": settings.sweep_seconds, "options": {"expires": 30}}},
     )
 
@@ -55,9 +75,11 @@ def make_app(settings: Settings) -> Celery:
 def dispatch(app: Celery, engine: Engine, user_ids: Iterable[int]) -> None:
     """Send a message for each user who has none on its way, so that two beats do no harm."""
     patience = timedelta(seconds=engine.settings.lease_seconds / 2)
-    if wanted := list(user_ids):
-        with engine.database.write() as connection:
-            wanted = users.mark_dispatched(connection, wanted, patience)
+    wanted = list(user_ids)
+    if not (wanted and _has_room(engine, _MOST_QUEUED)):
+        return
+    with engine.database.write() as connection:
+        wanted = users.mark_dispatched(connection, wanted, patience)
     for user_id in wanted:
         app.send_task(RUN, [user_id], expires=patience.total_seconds())
 

@@ -1,11 +1,13 @@
 """Which embedding model made the stored vectors, and which index holds them."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from memfold_engine.storage.columns import now
 from memfold_engine.storage.database import upsert
-from memfold_engine.storage.tables import current_index, embedding_model, notes, queries, summaries
+from memfold_engine.storage.tables import current_index, embedding_model, notes, passages, queries, summaries
 from memfold_engine.values import Vector
 
 PROBE_TEXT = "On Tuesday my sister moved to Lisbon, and I gave her 40 euros for the train."
@@ -35,10 +37,11 @@ def adopt_model(connection: sa.Connection, first: Model) -> None:
 
 
 def replace_model(connection: sa.Connection, new: Model) -> None:
-    """Also drop the vectors that are not made again from events. Notes and summaries are embedded when next read."""
+    """Also drop every vector of the old model, so that none is met even if the rebuild is cut short."""
     connection.execute(embedding_model.delete())
     adopt_model(connection, new)
     connection.execute(queries.delete())
+    connection.execute(passages.update().values(vector=sa.literal(b"", sa.LargeBinary)))
     for table in (notes, summaries):
         connection.execute(table.update().values(vector=None))
 
@@ -46,6 +49,24 @@ def replace_model(connection: sa.Connection, new: Model) -> None:
 def index_name(connection: sa.Connection) -> str | None:
     name: str | None = connection.scalar(sa.select(current_index.c.name))
     return name
+
+
+def index_holder(connection: sa.Connection) -> str | None:
+    """Whoever held the index last, even if their time has run out."""
+    holder: str | None = connection.scalar(sa.select(current_index.c.holder))
+    return holder
+
+
+def hold_index(connection: sa.Connection, holder: str, lease: timedelta) -> bool:
+    hold = {"holder": holder, "held_until": now() + lease}
+    free = current_index.c.holder.is_(None) | (current_index.c.holder == holder) | (current_index.c.held_until < now())
+    insert = upsert(connection, current_index).values(id=1, name="", **hold)
+    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=hold, where=free))
+    return index_holder(connection) == holder
+
+
+def let_go_of_index(connection: sa.Connection, holder: str) -> None:
+    connection.execute(current_index.update().where(current_index.c.holder == holder).values(held_until=now()))
 
 
 def set_index_name(connection: sa.Connection, name: str) -> None:

@@ -96,11 +96,14 @@ class Backlog(NamedTuple):
     users: int
     oldest: datetime | None
     error: str | None
+    failures: int
+    """The most in a row for one user."""
 
 
 def backlog(connection: sa.Connection) -> Backlog:
     totals = sa.select(sa.func.count(), sa.func.min(outbox.c.created), sa.func.max(outbox.c.error))
-    return Backlog(*connection.execute(totals).one())
+    failures = sa.func.coalesce(sa.func.max(outbox.c.failures), 0)
+    return Backlog(*connection.execute(totals.add_columns(failures)).one())
 
 
 def is_verifying(connection: sa.Connection, user_id: int) -> bool:

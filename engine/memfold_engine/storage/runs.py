@@ -28,8 +28,6 @@ class StoredRun:
     through_seq: int | None = None
     """The last event that it folds; fixed when it starts, so that a stream of new events cannot keep it going."""
     done_seq: int = 0
-    suspect_seq: int | None = None
-    """The event that was being tried alone. If a worker dies now, this is what killed it."""
     budget: int | None = None
     version: int | None = None
     cost: Cost = field(default_factory=Cost)

@@ -13,6 +13,13 @@ from memfold_schemas.events import STREAM
 
 GROUP = "intake"
 _PAGE = 1000
+# A script, because a full Redis refuses every command inside MULTI, even those that free memory.
+_SETTLE = """
+for at = 2, #ARGV do
+    redis.call('XACK', KEYS[1], ARGV[1], ARGV[at])
+    redis.call('XDEL', KEYS[1], ARGV[at])
+end
+"""
 
 
 class StreamEntry(NamedTuple):
@@ -43,20 +50,32 @@ class Stream:
     def _named_failures(self) -> Iterator[None]:
         try:
             yield
+        except redis.OutOfMemoryError as error:
+            raise Unavailable(f"Redis at {self.address} is full. Raise its maxmemory.") from error
         except redis.RedisError as error:
             raise Unavailable(
                 f"Cannot use Redis at {self.address} ({type(error).__name__}). Start it, or correct MEMFOLD_REDIS_URL."
             ) from error
 
-    def join(self) -> None:
-        """Make the group, from the start of the stream, unless it exists."""
+    def join(self) -> bool:
+        """Make the group, from the start of the stream, unless it exists. False if Redis is too full to make it."""
         with self._named_failures():
             try:
                 self._redis.xgroup_create(STREAM, GROUP, id="0", mkstream=True)
-            except redis.ResponseError as error:
-                # A full Redis refuses to make a group even if it exists, and must still be drained.
-                if "BUSYGROUP" not in str(error) and not self._redis.xinfo_groups(STREAM):
+            except redis.OutOfMemoryError:
+                # It refuses even if the group exists.
+                if not self._redis.xlen(STREAM):
                     raise
+                return any(group["name"] == GROUP.encode() for group in self._redis.xinfo_groups(STREAM))
+            except redis.ResponseError as error:
+                if "BUSYGROUP" not in str(error):
+                    raise
+        return True
+
+    def oldest(self, count: int) -> list[StreamEntry]:
+        """Without the group, so another worker may read the same ones."""
+        with self._named_failures():
+            return _entries(self._redis.xrange(STREAM, count=count))
 
     def read(self, consumer: str, count: int, own_pending: bool) -> list[StreamEntry]:
         """New entries, waiting up to a second; or those that this consumer read before and did not settle."""
@@ -83,7 +102,7 @@ class Stream:
         """Acknowledge and delete by id. Nothing is trimmed by length, so the stream is exactly what SQL lacks."""
         if ids:
             with self._named_failures():
-                self._redis.pipeline().xack(STREAM, GROUP, *ids).xdel(STREAM, *ids).execute()
+                self._redis.eval(_SETTLE, 1, STREAM, GROUP, *ids)
 
     def everything(self) -> Iterator[StreamEntry]:
         """Every entry that is there now, read or not."""
@@ -96,6 +115,11 @@ class Stream:
     def length(self) -> int:
         with self._named_failures():
             return int(self._redis.xlen(STREAM))
+
+    def queued(self, queue: str) -> int:
+        """How many messages wait in one of Celery's queues, which are lists on the same server."""
+        with self._named_failures():
+            return int(self._redis.llen(queue))
 
     def close(self) -> None:
         self._redis.close()

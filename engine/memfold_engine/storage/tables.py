@@ -61,7 +61,7 @@ users = Table(
     *_required(Text, "tenant", "name"),
     *_required(BigInteger, "revision", "erasures", "events", "source_tokens", "new_events", "new_tokens"),
     *_required(BigInteger, "last_seq", "embedded_seq", "indexed_seq", "folded_seq", "clustered_events", "last_note"),
-    *_required(Integer, "version_tokens", "llm_failures"),
+    *_required(Integer, "version_tokens", "llm_failures", "embedding_attempts"),
     *_required(Boolean, "held", "has_open_run"),
     *_optional(Integer, "version", "indexed_version", "target_tokens"),
     *_optional(Text, "last_heading", "lease_token"),
@@ -91,6 +91,8 @@ events = Table(
     *_optional(Text, "fresh_text"),
     # Why runs pass over this event.
     *_optional(Text, "set_aside"),
+    # How often it has been tried alone without the process living to say how it went.
+    *_optional(Integer, "strikes"),
     UniqueConstraint("user_id", "id"),
     Index("ix_events_time", "user_id", "time", "seq"),
     Index("ix_events_conversation", "user_id", "conversation", "time", "seq"),
@@ -182,7 +184,7 @@ runs = Table(
     *_required(Moment, "created"),
     *_required(JSON, "cost"),
     *_optional(Moment, "finished", "failed_at"),
-    *_optional(BigInteger, "through_seq", "suspect_seq"),
+    *_optional(BigInteger, "through_seq"),
     *_optional(Integer, "budget", "version"),
     *_optional(Text, "error", "llm_error"),
     Index("ix_runs_user", "user_id", "created"),
@@ -239,5 +241,12 @@ embedding_model = Table(
     "embedding_model", metadata, _key("id", Integer), *_required(Text, "name"), *_required(Embedding, "probe")
 )
 
-# One row: the index that `users.indexed_seq` speaks of.
-current_index = Table("current_index", metadata, _key("id", Integer), *_required(Text, "name"))
+# One row: the index that `users.indexed_seq` speaks of, and who may write to it until when.
+current_index = Table(
+    "current_index",
+    metadata,
+    _key("id", Integer),
+    *_required(Text, "name"),
+    *_optional(Text, "holder"),
+    *_optional(Moment, "held_until"),
+)

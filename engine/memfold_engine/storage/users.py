@@ -50,6 +50,8 @@ class User(Pressure):
     dispatched_until: datetime | None = None
     embedding_until: datetime | None = None
     """Someone is embedding the next events. Only saves work: `embedded_seq` decides whose result counts."""
+    embedding_attempts: int = 0
+    """At the next events. Counted before the work starts, so that a crash counts too."""
 
     @property
     def owner(self) -> Owner:
@@ -134,6 +136,11 @@ def mark_dispatched(connection: sa.Connection, user_ids: Collection[int], patien
     return [user_id for user_id in user_ids if user_id in marked]
 
 
+def next_after(connection: sa.Connection, user_id: int) -> User | None:
+    query = sa.select(users).where(users.c.id > user_id).order_by(users.c.id).limit(1)
+    return _user(connection.execute(query).mappings().first())
+
+
 def page(connection: sa.Connection, tenant: str, prefix: str, after: str, limit: int) -> list[User]:
     starts = sa.func.substr(users.c.name, 1, len(prefix)) == prefix
     query = sa.select(users).where(users.c.tenant == tenant, users.c.name > after, starts)
@@ -147,13 +154,19 @@ def forget_vectors(connection: sa.Connection) -> None:
 def begin_embedding(connection: sa.Connection, user: User, patience: timedelta) -> bool:
     free = users.c.embedding_until.is_(None) | (users.c.embedding_until <= now())
     query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq, free)
-    return connection.execute(query.values(embedding_until=now() + patience)).rowcount > 0
+    changes = {"embedding_until": now() + patience, "embedding_attempts": users.c.embedding_attempts + 1}
+    return connection.execute(query.values(changes)).rowcount > 0
+
+
+def abandon_embedding(connection: sa.Connection, user: User) -> None:
+    query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq)
+    connection.execute(query.values(embedding_until=None))
 
 
 def advance_embedding(connection: sa.Connection, user: User, seq: int) -> bool:
     """Move the cursor from where `user` saw it, and lock the row. False if another has moved it first."""
     query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq)
-    return connection.execute(query.values(embedded_seq=seq, embedding_until=None)).rowcount > 0
+    return connection.execute(query.values(embedded_seq=seq, embedding_until=None, embedding_attempts=0)).rowcount > 0
 
 
 def extend_lease(connection: sa.Connection, user: User, lease: timedelta) -> bool:

@@ -24,6 +24,8 @@ def upgrade() -> None:
         "current_index",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("held_until", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_current_index")),
     )
     op.create_table(
@@ -87,6 +89,7 @@ def upgrade() -> None:
         sa.Column("last_note", sa.BigInteger(), nullable=False),
         sa.Column("version_tokens", sa.Integer(), nullable=False),
         sa.Column("llm_failures", sa.Integer(), nullable=False),
+        sa.Column("embedding_attempts", sa.Integer(), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
         sa.Column("has_open_run", sa.Boolean(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=True),
@@ -130,6 +133,7 @@ def upgrade() -> None:
         sa.Column("metadata", sa.Text(), nullable=True),
         sa.Column("fresh_text", sa.Text(), nullable=True),
         sa.Column("set_aside", sa.Text(), nullable=True),
+        sa.Column("strikes", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_events_user_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("user_id", "seq", name=op.f("pk_events")),
         sa.UniqueConstraint("user_id", "id", name=op.f("uq_events_user_id_id")),
@@ -226,7 +230,6 @@ def upgrade() -> None:
         sa.Column("finished", sa.DateTime(timezone=True), nullable=True),
         sa.Column("failed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("through_seq", sa.BigInteger(), nullable=True),
-        sa.Column("suspect_seq", sa.BigInteger(), nullable=True),
         sa.Column("budget", sa.Integer(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),

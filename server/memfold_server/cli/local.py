@@ -8,6 +8,7 @@ import typer
 
 from memfold_schemas.errors import InvalidInput, Misconfigured, NotFound
 from memfold_schemas.events import DEFAULT_TENANT
+from memfold_schemas.limits import NAME_CHARACTERS
 from memfold_server.cli.terminal import progress, report, show, show_table
 
 if TYPE_CHECKING:
@@ -79,14 +80,14 @@ def migrate() -> None:
 
 
 def reindex() -> None:
-    """Rebuild the index from SQL, embedding again if the model has changed. Stop the server and workers first."""
-    from memfold_engine import indexing
+    """Rebuild the index, also for a new model, and retry events set aside. Stop the server and workers first."""
+    from memfold_engine import index_upkeep
 
     engine = _open()
     try:
         with progress() as bars:
             task = bars.add_task("Users indexed")
-            indexing.reindex(engine, lambda done, total: bars.update(task, completed=done, total=total))
+            index_upkeep.reindex(engine, lambda done, total: bars.update(task, completed=done, total=total))
     finally:
         engine.close()
     report("The index is rebuilt.")
@@ -100,8 +101,8 @@ def create_key(
     """Print a new key. From the first one on, the server needs a key."""
     from memfold_engine.storage import keys
 
-    if not tenant or user == "":
-        raise InvalidInput("--tenant and --user must not be empty")
+    if not all(0 < len(name) <= NAME_CHARACTERS for name in (tenant, user) if name is not None):
+        raise InvalidInput(f"--tenant and --user must have 1 to {NAME_CHARACTERS} characters")
     with _open().database.write() as connection:
         key, secret = keys.create(connection, tenant, user, label)
     report(f"Made key {key.id}. It is not stored, and cannot be shown again.")
