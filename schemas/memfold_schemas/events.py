@@ -1,9 +1,11 @@
 """Events: what apps report."""
 
+import itertools
 import json
 import math
 import re
 import secrets
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -17,6 +19,7 @@ DEFAULT_TENANT = "default"
 # Postgres stores neither NUL nor half of a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SHORT_NUMBER = re.compile(r"[+-]?\d{1,8}(\.\d*)?")
+_METADATA_TOO_LARGE = f"is over the limit of {limits.METADATA_BYTES:,} bytes"
 
 
 def storable(value: Any) -> Any:
@@ -51,13 +54,16 @@ def _time(time: datetime) -> datetime:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def _json(value: Any, depth: int) -> Any:
+def _json(value: Any, depth: int, seen: Iterator[int]) -> Any:
+    # Each value takes a byte at least, so a huge one is refused without walking all of it.
+    if next(seen) > limits.METADATA_BYTES:
+        raise ValueError(_METADATA_TOO_LARGE)
     if depth > limits.METADATA_DEPTH:
         raise ValueError(f"is nested past the limit of {limits.METADATA_DEPTH} levels")
     if isinstance(value, dict):
-        return {storable(str(key)): _json(item, depth + 1) for key, item in value.items()}
+        return {storable(str(key)): _json(item, depth + 1, seen) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_json(item, depth + 1) for item in value]
+        return [_json(item, depth + 1, seen) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if value is None or isinstance(value, str | int | float):
@@ -66,9 +72,9 @@ def _json(value: Any, depth: int) -> Any:
 
 
 def _metadata(value: Any) -> Any:
-    cleaned = _json(value, 0)
+    cleaned = _json(value, 0, itertools.count())
     if cleaned and len(json.dumps(cleaned, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
-        raise ValueError(f"is over the limit of {limits.METADATA_BYTES:,} bytes")
+        raise ValueError(_METADATA_TOO_LARGE)
     return cleaned
 
 

@@ -24,6 +24,8 @@ class Caller(NamedTuple):
     tenant: str = DEFAULT_TENANT
     user: str | None = None
     """Set for a key to one user only."""
+    operator: bool = False
+    """Has MEMFOLD_API_KEY, or is local to a server without keys, and so may see figures that span tenants."""
 
     def owner(self, name: str) -> Owner:
         if self.user not in (None, name):
@@ -41,10 +43,10 @@ def needs_key(engine: Engine) -> bool:
 def identify(engine: Engine, secret: str | None, headers: Headers) -> Caller:
     configured = reveal(engine.settings.api_key)
     if secret and configured and secrets.compare_digest(secret.encode(), configured.encode()):
-        return Caller()
+        return Caller(operator=True)
     if not needs_key(engine):
         _refuse_other_sites(headers)
-        return Caller()
+        return Caller(operator=True)
     if secret:
         with engine.database.read() as connection:
             if key := keys.find(connection, secret):

@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from memfold_engine.background import Background
 from memfold_engine.logs import log
 from memfold_engine.wiring import Engine
+from memfold_schemas import limits
 from memfold_schemas.errors import InvalidInput, NotFound, Problem, TooLarge, describe
 from memfold_server.api import memory, operations, versions
 from memfold_server.api.gate import Gate, problem
@@ -41,6 +42,8 @@ def make_app(engine: Engine) -> FastAPI:
         redoc_url=None,
         # Redirecting DELETE .../events/ to .../events would be harmless, but .../ana/ to .../ana erases a user.
         redirect_slashes=False,
+        # Its spans and logs would carry paths and bodies to any OpenTelemetry exporter that the environment sets up.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RequestValidationError: _invalid, HTTPException: _refused},
     )
@@ -92,5 +95,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> JSONRespo
 async def _refused(_: Request, error: HTTPException) -> JSONResponse:
     if isinstance(error.__cause__, UnicodeDecodeError):
         return problem(InvalidInput("The body must be JSON in UTF-8."))
+    if isinstance(error.__cause__, RecursionError):
+        return problem(InvalidInput(f"The body is nested past the limit of {limits.METADATA_DEPTH} levels."))
     code = {kind.status: kind.code for kind in (NotFound, TooLarge)}.get(error.status_code, InvalidInput.code)
     return JSONResponse(Problem(code=code, detail=error.detail).model_dump(), error.status_code, error.headers)

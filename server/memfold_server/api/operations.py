@@ -7,9 +7,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 
 from memfold_engine import history, letters, status
 from memfold_engine.storage import overview
+from memfold_schemas.errors import Forbidden
 from memfold_schemas.events import Event, Label, Receipt
 from memfold_schemas.status import DeadLetterPage, Status, UserPage
-from memfold_server.api.access import TheEngine, TheTenant, path_name
+from memfold_server.api.access import TheCaller, TheEngine, TheTenant, path_name
 
 router = APIRouter(tags=["operations"])
 
@@ -31,17 +32,19 @@ def ready(engine: TheEngine) -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response)
-def metrics(request: Request, _: TheTenant) -> Response:
+def metrics(request: Request, caller: TheCaller) -> Response:
     """This process's metrics and the backlog's, for Prometheus."""
+    if not caller.operator:
+        raise Forbidden("Metrics span all tenants, so they need the key in MEMFOLD_API_KEY.")
     return Response(
         generate_latest(REGISTRY) + generate_latest(request.app.state.gauges), media_type=CONTENT_TYPE_LATEST
     )
 
 
 @router.get("/v1/status")
-def read_status(engine: TheEngine, tenant: TheTenant) -> Status:
+def read_status(engine: TheEngine, tenant: TheTenant, caller: TheCaller) -> Status:
     """Each component's state, the backlog and the tenant's last failures."""
-    return status.read_status(engine, tenant)
+    return status.read_status(engine, tenant) if caller.operator else status.read_own_status(engine, tenant)
 
 
 @router.get("/v1/users")

@@ -1,0 +1,21 @@
+"""Messages for an OpenAI-style chat API, with the memory in them."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from memfold_schemas.events import Name, Text
+from memfold_schemas.notes import Budget
+
+
+class MessagesRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: Text = Field(description="The user's new turn. It is the last message, and the query for recall.")
+    system: Text | None = Field(default=None, description="The app's own instructions.")
+    budget: Budget | None = Field(default=None, description="For all the messages. By default, that of a context.")
+    conversation: Name | None = Field(default=None, description="Where the recent turns come from.")
+    recent: int = Field(default=10, ge=0, le=200, description="At most this many earlier turns stay whole messages.")
+
+
+class Messages(BaseModel):
+    messages: list[dict[str, str]] = Field(description="Each has `role` and `content`.")
+    tokens: int = Field(description="Of their content, plus five a message for the chat template.")

@@ -1,0 +1,31 @@
+"""The inspector's files. They hold no data, so they need no key: the page asks for one when the API does."""
+
+from importlib.resources import files
+
+from fastapi import APIRouter, Response
+
+from memfold_schemas.errors import NotFound
+
+router = APIRouter(include_in_schema=False)
+
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_FILES = {file.name: file for file in (files("memfold_server") / "inspector").iterdir()}
+PATHS = frozenset(("/", *(f"/inspector/{name}" for name in _FILES)))
+_HEADERS = {
+    # Even if markup got into the page it could neither run nor send anything, and no other site may frame it.
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+@router.get("/")
+def inspector() -> Response:
+    return inspector_file("index.html")
+
+
+@router.get("/inspector/{name}")
+def inspector_file(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFound("There is no such file.")
+    return Response(_FILES[name].read_bytes(), media_type=_TYPES[name.rpartition(".")[2]], headers=_HEADERS)
