@@ -46,7 +46,8 @@ def open_index(request, tmp_path):
         if request.param == "edge":
             opened.append(edge_index.EdgeIndex(tmp_path / "index"))
         else:
-            client = QdrantClient(url) if url else QdrantClient(path=str(tmp_path / "qdrant"))
+            key = os.environ.get("TEST_QDRANT_API_KEY")
+            client = QdrantClient(url, api_key=key) if url else QdrantClient(path=str(tmp_path / "qdrant"))
             opened.append(server_index.ServerIndex(client, collection, url or "local"))
         return opened[0]
 
