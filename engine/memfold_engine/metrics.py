@@ -1,6 +1,15 @@
 """Every metric that a process counts. No label names a user. Gauges are read from SQL, in the server."""
 
-from prometheus_client import Counter, Histogram
+from itertools import product
+from typing import get_args
+
+from prometheus_client import Counter, Histogram, disable_created_metrics
+
+from memfold_engine.compression.llm.checks import CHECKS
+from memfold_schemas.versions import Trigger
+
+# Each series would have a twin that holds its start time, which nothing reads.
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _QUICK = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _SLOW = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
@@ -18,3 +27,23 @@ INDEX_SYNCS = Counter("memfold_index_syncs", "Attempts to bring a user's index u
 RECALL_SCANS = Counter("memfold_recall_scans", "Recalls that read SQL alone, the index or the embedder having failed.")
 ERASURES = Counter("memfold_erasures", "Erasures, by what was named.", ["scope"])
 REQUESTS = Histogram("memfold_request_seconds", "Time to answer over HTTP.", ["route", "status"], buckets=_QUICK)
+
+
+def _start_at_zero(metric: Counter | Histogram, *values_of_each_label: tuple[str, ...]) -> None:
+    """A series that first appears at 1 has not risen, so `rate` would miss the first failure of each kind."""
+    for values in product(*values_of_each_label):
+        metric.labels(*values)
+
+
+_start_at_zero(EVENTS, ("accepted", "duplicate", "conflict", "erased"))
+_start_at_zero(RUNS, get_args(Trigger), ("done", "retried", "failed", "overtaken"))
+_start_at_zero(STAGE, ("intake", "embed", "cluster", "llm", "select", "commit", "index"))
+_start_at_zero(TOKENS, ("before", "after"))
+_start_at_zero(LLM_CALLS, ("answered", "unavailable", "misconfigured"))
+_start_at_zero(LLM_TOKENS, ("input", "output"))
+_start_at_zero(LLM_NOTES, ("accepted", "unknown_source", "spans_months", "judge", *CHECKS))
+_start_at_zero(LLM_REPLIES_REFUSED, ("cut_off", "empty", "not_json", "wrong_shape", "repetition", "too_long"))
+_start_at_zero(INDEX_SYNCS, ("done", "failed"))
+_start_at_zero(ERASURES, ("event", "conversation", "user"))
+# Only the busy routes: each pair is fifteen series.
+_start_at_zero(REQUESTS, ("add_events", "context", "recall"), ("200", "500", "503"))

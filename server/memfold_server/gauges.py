@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import product
+from typing import get_args
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -10,6 +12,7 @@ from memfold_engine import status
 from memfold_engine.storage import overview
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
+from memfold_schemas.versions import Trigger
 
 _BACKLOG = {
     "due_users": "Users waiting for a worker.",
@@ -45,6 +48,7 @@ class Gauges(Collector):
             "memfold_runs_last_hour", "Runs that ended in the last hour.", labels=["trigger", "state"]
         )
         with self._engine.database.read() as connection:
-            for labels, count in overview.finished_runs(connection, timedelta(hours=1)).items():
-                runs.add_metric(labels, count)
+            counts = overview.finished_runs(connection, timedelta(hours=1))
+        for labels in product(get_args(Trigger), ("done", "failed")):
+            runs.add_metric(labels, counts.get(labels, 0))
         yield runs
