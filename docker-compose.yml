@@ -2,7 +2,7 @@
 #
 #   deploy/write-env.sh && docker compose up --detach --build
 #
-# Only the API is published, on loopback. An app that writes to the Redis stream joins the network
+# Only the API and Grafana are published, on loopback. An app that writes to the Redis stream joins the network
 # `memfold_default`. .env.example shows how to turn on vLLM.
 name: memfold
 
@@ -69,13 +69,14 @@ services:
       worker --roles intake,index,runs --metrics-host 0.0.0.0 --metrics-port 9420
       --concurrency ${WORKER_CONCURRENCY:-2}
     stop_grace_period: 2m
-    healthcheck:
+    healthcheck: &worker-check
       <<: *check
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9420/metrics')"]
 
   beat:
     <<: *memfold
-    command: worker --roles beat
+    command: worker --roles beat --metrics-port 9420
+    healthcheck: *worker-check
 
   postgres:
     <<: *service
@@ -135,6 +136,48 @@ services:
         - -c
         - exec 3<>/dev/tcp/127.0.0.1/6333 && printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3 && head -n1 <&3 | grep -q ' 200'
 
+  # Not read_only: compose copies a secret that comes from the environment into the container.
+  prometheus:
+    <<: *service
+    image: prom/prometheus:v3.13.4
+    user: nobody
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=${METRICS_RETENTION:-30d}
+    secrets: [memfold_api_key]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    healthcheck:
+      <<: *check
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+
+  grafana:
+    <<: *service
+    # From 13.2 on the Prometheus data source is a plugin: check that it loads with the downloads below turned off.
+    image: grafana/grafana:12.4.15
+    user: "472:0"
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/write-env.sh}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/pipeline.json
+      # Each of these would call a host outside.
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+      GF_SNAPSHOTS_EXTERNAL_ENABLED: "false"
+    volumes:
+      - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    healthcheck:
+      <<: *check
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+
   # Never publish this port: the key does not guard /tokenize or /metrics.
   vllm:
     <<: *service
@@ -162,9 +205,15 @@ services:
       test: [CMD, python3, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
       start_period: 20m # The first start downloads the model.
 
+secrets:
+  memfold_api_key:
+    environment: MEMFOLD_API_KEY
+
 volumes:
   postgres:
   redis:
   qdrant:
   models:
+  prometheus:
+  grafana:
   vllm:
