@@ -36,6 +36,8 @@ class Candidate:
     tokens: int = 0
     weights: dict[str, float] = field(default_factory=dict)
     """How much each of its terms tells."""
+    reasons: dict[str, float] = field(default_factory=dict)
+    """The factors that make it matter more or less, by name."""
     salience: float = 1.0
     topic: int | None = None
     period: Period = "day"

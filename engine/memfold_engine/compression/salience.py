@@ -49,16 +49,16 @@ def weigh(
             for term, rarity in _rarity_in_language(candidate)
         }
         elaborated = any(after.after is candidate for after in candidates[at + 1 : at + 2])
-        candidate.salience = math.prod(
-            (
-                _by_wording(candidate),
-                _by_source(passage),
-                _by_recency(passage, passages[0], passages[-1]),
-                _by_queries(candidate.vector, queries),
-                _ANSWERS_A_QUESTION if before and not passage.is_machine and last_question(before) else 1,
-                _IS_ELABORATED if elaborated else 1,
-            )
-        )
+        answering = before and not passage.is_machine and last_question(before)
+        factors = {
+            "answers a question": _ANSWERS_A_QUESTION if answering else 1,
+            "is elaborated": _IS_ELABORATED if elaborated else 1,
+            "was asked about": _by_queries(candidate.vector, queries),
+        }
+        candidate.reasons = {
+            n: f for n, f in (_by_wording(candidate) | _by_source(passage) | factors).items() if f != 1
+        }
+        candidate.salience = math.prod(candidate.reasons.values()) * _by_recency(passage, passages[0], passages[-1])
 
 
 def favour_the_unusual(
@@ -133,33 +133,37 @@ def _word_rarity(word: str, language: str) -> float:
     return rarity * (0.5 if word in SMALL_TALK else 0.8 if word.endswith(("ly", "ing", "ed")) else 1)
 
 
-def _by_wording(candidate: Candidate) -> float:
+def _by_wording(candidate: Candidate) -> dict[str, float]:
     text, form = candidate.said, candidate.form
     said = set(words(text))
     own = form == "answer" or candidate.importance is not None or not FIRST_PERSON.isdisjoint(said)
     theirs = form != "answer" and not SECOND_PERSON.isdisjoint(said)
     stated = form != "question" and not theirs and not candidate.passage.is_machine
-    factors = (
-        (form == "question", 0.4),
-        (form == "block", 0.5),
-        (text.startswith(("[", "(")), 0.75),
-        (own, 1.25),
-        (theirs, 0.6),
-        (own and cues.LASTING.search(text), 1.25),
-        (own and candidate.claim.numbers, 1.3),
-        (cues.HAPPENED.search(text), 1.5),
-        (cues.HYPOTHETICAL.search(text), 0.75),
-        (cues.RELATIVE_TIME.search(text), 1.4),
-        (stated and cues.VITAL.search(text), 3.0),
-        (candidate.importance is not None, _SUMMARY * (0.85 + 0.3 * (candidate.importance or 0))),
-    )
-    return math.prod(factor for holds, factor in factors if holds)
+    factors = {
+        "a question": (form == "question", 0.4),
+        "code or a table": (form == "block", 0.5),
+        "an aside": (text.startswith(("[", "(")), 0.75),
+        "about the speaker": (own, 1.25),
+        "about what is theirs": (not said.isdisjoint(("my", "our")), 1.2),
+        "about the listener": (theirs, 0.6),
+        "a lasting fact": (own and cues.LASTING.search(text), 1.25),
+        "has a number": (own and candidate.claim.numbers, 1.8),
+        "happened": (cues.HAPPENED.search(text), 1.5),
+        "hypothetical": (cues.HYPOTHETICAL.search(text), 0.75),
+        "says when": (cues.RELATIVE_TIME.search(text), 1.4),
+        "vital": (stated and cues.VITAL.search(text), 3.0),
+        "a summary": (candidate.importance is not None, _SUMMARY * (0.85 + 0.3 * (candidate.importance or 0))),
+    }
+    return {name: factor for name, (holds, factor) in factors.items() if holds}
 
 
-def _by_source(passage: Passage) -> float:
+def _by_source(passage: Passage) -> dict[str, float]:
     """The app's `importance` of 0, 0.5 and 1 gives a quarter, one and four times."""
-    stated = 1 if passage.importance is None else math.pow(16, passage.importance - 0.5)
-    return stated * (_FROM_A_MACHINE if passage.is_machine else 1) * (10 if passage.pinned else 1)
+    return {
+        "importance": 1 if passage.importance is None else math.pow(16, passage.importance - 0.5),
+        "from a machine": _FROM_A_MACHINE if passage.is_machine else 1,
+        "pinned": 10 if passage.pinned else 1,
+    }
 
 
 def _by_recency(passage: Passage, oldest: Passage, newest: Passage) -> float:

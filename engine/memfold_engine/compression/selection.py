@@ -8,7 +8,7 @@ from functools import cache
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.recall.rendering import heading, line
-from memfold_engine.values import Count
+from memfold_engine.values import Count, Passage
 
 # Each time that a term is taken, what it is worth again under the same heading, and anywhere.
 _AGAIN_THAT_DAY, _AGAIN_EVER = 0.4, 0.95
@@ -38,6 +38,7 @@ class Selection:
         self._settled: set[Candidate] = set()
         self._ever: dict[str, float] = {}
         self._that_day: dict[str, dict[str, float]] = defaultdict(dict)
+        self._told: dict[Passage, set[str]] = {p: set() for c in candidates if c.kind == "summary" for p in c.supports}
         self._topic_spent: Counter[int | None] = Counter()
         # Taking one candidate can make these cheaper or free to be taken, so they are scored again.
         self._helped: dict[Hashable, list[int]] = defaultdict(list)
@@ -77,6 +78,9 @@ class Selection:
             if not self._is_free(candidate) or self.spent + self._price(candidate) > budget:
                 continue
             score = self._score(candidate)
+            if not score and candidate.passage in self._told:
+                self._settled.add(candidate)
+                continue
             if heap and score < -heap[0][0]:
                 heapq.heappush(heap, (-score, at))
                 continue
@@ -99,7 +103,9 @@ class Selection:
 
     def _score(self, candidate: Candidate) -> float:
         ever, that_day = self._ever, self._that_day[self._title[candidate]]
-        gain = sum(weight * ever.get(term, 1) * that_day.get(term, 1) for term, weight in candidate.weights.items())
+        # A summary and an extract of one passage say the same thing, and not just the same words.
+        told = self._told.get(candidate.passage, ())
+        gain = sum(w * ever.get(t, 1) * that_day.get(t, 1) for t, w in candidate.weights.items() if t not in told)
         crowding = 1 + self._topic_spent[candidate.topic] / self._topic_share if candidate.topic else 1
         return candidate.salience * gain / self._price(candidate) / math.pow(crowding, _CROWDING)
 
@@ -111,6 +117,8 @@ class Selection:
 
     def _cover(self, candidate: Candidate) -> None:
         self._settled.add(candidate)
+        for passage in self._told.keys() & candidate.supports:
+            self._told[passage].update(candidate.weights)
         self._topic_spent[candidate.topic] += candidate.tokens
         that_day = self._that_day[self._title[candidate]]
         for term in candidate.weights:

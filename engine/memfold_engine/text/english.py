@@ -53,3 +53,14 @@ PRAISE = word_set(
     "appreciate sounds sound looks"
 )
 SMALL_TALK = PLEASANTRIES | PRAISE
+
+# A stemmer leaves these apart from their verbs, so "what did I buy" would miss "I bought".
+_PAST_FORMS = (
+    "ate:eat became:become began:begin bought:buy broke:break brought:bring built:build came:come caught:catch "
+    "chose:choose drank:drink drew:draw drove:drive felt:feel flew:fly forgot:forget found:find gave:give given:give "
+    "gone:go got:get grew:grow heard:hear held:hold kept:keep knew:know lent:lend lost:lose made:make met:meet "
+    "paid:pay ran:run rode:ride said:say sang:sing saw:see seen:see sent:send slept:sleep sold:sell spent:spend "
+    "spoke:speak swam:swim taken:take taught:teach threw:throw told:tell took:take went:go won:win wore:wear "
+    "written:write wrote:write"
+)
+VERB_OF = dict(pair.split(":") for pair in _PAST_FORMS.split())

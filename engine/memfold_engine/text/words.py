@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 import Stemmer
 
-from memfold_engine.text.english import FUNCTION_WORDS
+from memfold_engine.text.english import FUNCTION_WORDS, VERB_OF
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
@@ -56,4 +56,4 @@ def _stem(word: str) -> tuple[str, ...]:
         return ()
     if "\u0600" <= word[0] <= "\u06ff":
         return (_ARABIC.stemWord(_ARABIC_ARTICLE.sub("", word)),)
-    return ((_RUSSIAN if "\u0400" <= word[0] <= "\u04ff" else _ENGLISH).stemWord(word),)
+    return ((_RUSSIAN if "\u0400" <= word[0] <= "\u04ff" else _ENGLISH).stemWord(VERB_OF.get(word, word)),)

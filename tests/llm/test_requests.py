@@ -1,0 +1,126 @@
+"""What is sent to the LLM, and that nothing is sent twice."""
+
+import threading
+from collections import Counter
+
+import pytest
+
+from tests.support.engines import Memory, example_chat
+from tests.support.llm import ScriptedLlm, error, fact, facts, faithful, lines_of
+
+
+def sent(requests):
+    return Counter((speaker, text) for request in requests for _, speaker, text in lines_of(request))
+
+
+@pytest.fixture
+def chat(make_engine, llm):
+    def make(count=None, **settings):
+        memory = Memory(make_engine(llm_url=llm.url, **settings))
+        memory.send(example_chat(count))
+        return memory
+
+    return make
+
+
+def test_summaries_are_preferred_cited_and_recalled(diary):
+    memory = diary()
+    memory.compress(100)
+    memory.index()
+    (note,) = [note for note in memory.context().notes if "cello" in note.text]
+    assert (note.text, note.kind, note.sources) == ("Ana paid 340 euros for a used cello.", "summary", ("e1",))
+    assert memory.recall("How much was the cello?", scope="notes").notes[0] == note
+
+
+def test_a_history_that_fits_is_not_sent(diary, llm):
+    diary().compress(5000)
+    assert llm.requests == []
+
+
+def test_only_new_events_are_sent_and_none_without_any(diary, llm):
+    memory = diary()
+    memory.compress(100)
+    assert memory.compress(80).cost.llm_calls == 0
+    memory.say("I bought a red tandem in Faro, mostly on a whim.", speaker="Ana")
+    memory.compress(100)
+    assert list(sent(llm.requests[1:])) == [("Ana", "I bought a red tandem in Faro, mostly on a whim.")]
+
+
+def test_finished_blocks_are_not_sent_again_after_a_failure(chat, llm):
+    llm.script = lambda request: faithful(request) if len(llm.requests) <= 2 else error(400, "Grammar error")
+    memory = chat(100, llm_concurrency=1, retry_seconds=60)
+    assert memory.compress(500).cost.llm_calls == 2
+    answered, llm.requests, llm.script = llm.requests[:2], [], faithful
+    memory.compress(500)
+    assert llm.requests
+    assert not sent(answered) & sent(llm.requests)
+
+
+def test_every_request_fits_the_window_and_keeps_a_question_with_its_answer(chat, llm):
+    llm.models[0]["max_model_len"] = 1280
+    memory = chat()
+    memory.compress(1000)
+    count = memory.engine.tokenizer.count
+    assert len(llm.requests) > 10
+    for request in llm.requests:
+        assert sum(count(message["content"]) for message in request["messages"]) + request["max_tokens"] <= 1280
+    last_lines = [lines_of(request)[-1][2] for request in llm.requests]
+    assert sum(text.endswith("?") for text in last_lines) <= len(last_lines) // 3
+
+
+def test_a_block_that_the_model_finds_too_long_is_split(diary, llm):
+    too_long = error(400, "This model's maximum context length is 1024 tokens. However, your prompt contains 2031")
+    llm.script = lambda request: too_long if len(lines_of(request)) > 2 else faithful(request)
+    assert diary().compress(100).cost.notes_accepted == 6
+
+
+def test_requests_go_out_together_up_to_the_limit(chat, llm):
+    three_at_once = threading.Barrier(3, timeout=30)
+
+    def script(request):
+        if len(llm.requests) <= 3:
+            three_at_once.wait()
+        return faithful(request)
+
+    llm.script = script
+    run = chat(llm_concurrency=3).compress(1000)
+    assert (run.llm_error, three_at_once.broken) == (None, False)
+    assert len({request["messages"][0]["content"] for request in llm.requests}) == 1
+
+
+@pytest.mark.parametrize(
+    ("owned_by", "fields"),
+    [
+        ("vllm", {"max_tokens", "temperature", "chat_template_kwargs", "cache_salt"}),
+        ("llamacpp", {"max_tokens", "temperature", "chat_template_kwargs"}),
+        ("library", {"max_tokens", "temperature"}),
+        ("system", {"max_completion_tokens"}),
+    ],
+)
+def test_each_server_gets_only_fields_that_it_knows(diary, owned_by, fields, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "someone-elses")
+    with ScriptedLlm(owned_by=owned_by) as server:
+        diary(llm_url=server.url).compress(100)
+    assert server.requests[0].keys() == {"model", "messages", "response_format"} | fields
+    assert "someone-elses" not in str(server.keys_seen)
+
+
+def test_a_fact_that_the_llm_marks_as_replaced_gives_way(diary, llm):
+    texts = ["I keep my spare Yale key under the Moroccan flowerpot.", "Ines has my spare key, as of this morning."]
+    old = fact("Ana keeps her spare Yale key under the Moroccan flowerpot.", 1)
+    llm.script = lambda _: facts(old, fact("Ines has Ana's spare key.", 2, replaces=[1]))
+    memory = diary(texts)
+    memory.compress(26)
+    assert "Ines" in memory.context().text
+    assert "flowerpot" not in memory.context().text
+
+
+def test_a_digest_that_spans_days_is_dated_by_its_period(make_engine, llm):
+    digest = {"s": [1, 2], "t": "Ana sanded and varnished her Folkboat."}
+    llm.script = lambda _: facts(digest=digest)
+    memory = Memory(make_engine(llm_url=llm.url, keep_recent=0))
+    for day, did in ((2, "sanded"), (23, "varnished")):
+        memory.say(f"Well, it took ages, but I {did} the Folkboat at last.", speaker="Ana", time=f"2023-05-{day:02}")
+    memory.compress(24)
+    assert memory.context().text == "May 2023\n- Ana sanded and varnished her Folkboat."
+    assert memory.context().notes[0].kind == "digest"
