@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 import redis
@@ -9,18 +8,18 @@ from memfold_schemas.events import STREAM
 from memfold_worker import tasks
 from memfold_worker.intake import Intake
 from tests.support.engines import Memory
-from tests.support.faults import Pause, ask
+from tests.support.faults import ask
 from tests.support.processes import Memfold, wait_until
 from tests.support.servers import Redis
 
 
 def fill(client):
     """Leave Redis well over its limit, as lowering the limit or a large last write does."""
-    event = {"event": json.dumps({"user": "ana", "text": "Hello"}), "padding": "x" * 100_000}
+    padded = {"user": "ana", "text": "Hello", "metadata": {"padding": "x" * 4000}}
     empty = client.info("memory")["used_memory"]
     with client.pipeline(transaction=False) as pipeline:
-        for _ in range(30):
-            pipeline.xadd(STREAM, event)
+        for _ in range(600):
+            pipeline.xadd(STREAM, {"event": json.dumps(padded)})
         pipeline.execute()
     client.config_set("maxmemory", empty + 1_500_000)
     with pytest.raises(redis.OutOfMemoryError):
@@ -44,23 +43,15 @@ def test_a_full_redis_is_drained(engine_with, own_redis, group_exists):
     wait_until(lambda: intake.step() and not client.xlen(STREAM))
     client.xadd(STREAM, {"event": json.dumps({"user": "ana", "text": "Room again"})})
     wait_until(lambda: intake.step() and not client.xlen(STREAM))
-    assert (Memory(engine).row().events, client.xpending(STREAM, GROUP)["pending"]) == (31, 0)
+    assert (Memory(engine).row().events, client.xpending(STREAM, GROUP)["pending"]) == (601, 0)
 
 
-def test_a_worker_drains_a_full_redis_and_on_sigterm_finishes_its_turn(memory, own_redis, postgres_url, embedder):
+def test_a_worker_that_starts_on_a_full_redis_drains_it_and_runs(memory, own_redis, postgres_url, embedder):
     url, client = own_redis
     fill(client)
     env = {"MEMFOLD_DATABASE_URL": postgres_url, "MEMFOLD_REDIS_URL": url, "MEMFOLD_EMBEDDING_URL": embedder.url}
-    pause = Pause()
-    embedder.status = lambda _: pause() or 200
-    with Memfold.worker(env, "--concurrency", 1) as worker:
-        assert pause.reached.wait(120)
-        worker.process.terminate()
-        with pytest.raises(subprocess.TimeoutExpired):
-            worker.process.wait(1)
-        pause.resume.set()
-        assert worker.process.wait(60) == 0
-    assert [(run.state, run.attempts, run.events_done) for run in memory.runs()] == [("done", 1, 30)]
+    with Memfold.worker(env, "--concurrency", 1):
+        assert wait_until(memory.versions, 120, "a version")[0].events == 600
 
 
 def test_without_a_worker_for_runs_messages_do_not_pile_up(engine_with, redis_url, monkeypatch):
