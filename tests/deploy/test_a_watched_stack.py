@@ -36,7 +36,7 @@ def uneven():
 def stack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stack")
     with ScriptedLlm(uneven()) as llm:
-        settings = {"MEMFOLD_LLM_URL": llm.url, "MEMFOLD_TARGET_TOKENS": 800, "WORKER_CONCURRENCY": 1}
+        settings = {"MEMFOLD_LLM_URL": llm.url, "MEMFOLD_TARGET_TOKENS": 800}
         services = read_compose(folder, **settings)["services"]
         llm.key = services["vllm"]["environment"]["VLLM_API_KEY"]
         with Stack(services, folder) as stack:
