@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from memfold_engine.compression.echoes import may_echo, without_echo
+from memfold_engine.compression.echoes import lines_of, may_echo, without_echo
 from memfold_engine.recall.rendering import line
 from memfold_engine.storage import events, notes, tombstones
 from memfold_engine.storage.users import Owner, User
@@ -27,19 +27,9 @@ class Echoes:
         return without_echo(text, self._lines[user.id])
 
 
-class _Asked(set[object]):
-    """Holds no line, and records those that it is asked about."""
-
-    def __contains__(self, row: object) -> bool:
-        self.add(row)
-        return False
-
-
 def without_erased_lines(connection: sa.Connection, owner: Owner, text: str) -> str:
     """A context that was read before an erasure may be sent back after it."""
     if not may_echo(text):
         return text
-    rows = _Asked()
-    without_echo(text, rows)
-    rest = without_echo(text, tombstones.erased_lines(connection, owner, map(str, rows)))
+    rest = without_echo(text, tombstones.erased_lines(connection, owner, lines_of(text)))
     return text if rest is None else rest

@@ -15,8 +15,9 @@ from memfold_engine import metrics
 from memfold_engine.compression.folding import Material, fits
 from memfold_engine.compression.llm import prompts
 from memfold_engine.compression.llm.acceptance import Accepted, accept
-from memfold_engine.compression.llm.blocks import BLOCK_TOKENS, Block, make_blocks
+from memfold_engine.compression.llm.blocks import BLOCK_TOKENS, Block, make_blocks, worth_a_note
 from memfold_engine.compression.llm.replies import Refused, Verdicts, parse, read_reply
+from memfold_engine.compression.material import prepare
 from memfold_engine.compression.topics import Topics
 from memfold_engine.compression.triggers import back_off
 from memfold_engine.leases import Lease
@@ -83,13 +84,22 @@ def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
         return Upgrade(skipped=True)
     try:
         with metrics.STAGE.labels("llm").time():
-            _Reader(lease, engine.llm, material, topics).read(unread)
+            if worthy := _sift(lease, unread, material, topics):
+                _Reader(lease, engine.llm, material, topics).read(worthy)
     except MemfoldError as error:
         log("llm_failed", logging.WARNING, error, run=run.id)
         metrics.LLM_CALLS.labels(error.code).inc()
         run.llm_error, run.failed_at = str(error), now()
         return Upgrade(failed=True)
     return Upgrade(more=len(material.awaiting) == _RUN_PASSAGES)
+
+
+def _sift(lease: Lease, unread: list[Passage], material: Material, topics: Topics) -> list[Passage]:
+    """The passages to send. The others are settled now."""
+    worthy = worth_a_note(prepare(material, topics, lease.run.budget or 0, lease.engine.tokenizer.count))
+    with lease.write() as (connection, user):
+        passages.set_awaiting(connection, user.id, [p.key for p in unread if p not in worthy], False)
+    return [passage for passage in unread if passage in worthy]
 
 
 @dataclass
@@ -113,7 +123,7 @@ class _Reader:
         count = self.engine.tokenizer.count
         window = min(served.window for _, served in filter(None, (self.writer, self.judge)))
         size = min(BLOCK_TOKENS, prompts.block_size(window, count(prompts.INSTRUCTIONS)))
-        blocks = make_blocks(unread, self.topics.of_passage, size, count)
+        blocks = make_blocks(unread, self.material.preceding, self.topics.of_passage, size, count)
         for block in blocks:
             block.earlier = self._related(block)
         failure = None
@@ -147,10 +157,10 @@ class _Reader:
     def _ask(self, block: Block) -> list[_Result]:
         from memfold_engine.models.llm import PromptTooLong
 
-        result, facts = _Result(block), prompts.most_facts(block)
-        request = prompts.INSTRUCTIONS, prompts.block_text(block), prompts.reply_schema(facts)
+        result = _Result(block)
+        request = prompts.INSTRUCTIONS, prompts.block_text(block), prompts.reply_schema(block)
         try:
-            completion = self._complete(self.writer, result, *request, prompts.reply_tokens(facts))
+            completion = self._complete(self.writer, result, *request, prompts.reply_tokens(block))
             result.accepted = accept(read_reply(completion.text, completion.cut_off), block)
             self._judge(result)
         except PromptTooLong:
@@ -189,7 +199,7 @@ class _Reader:
         self._account(result)
         with self.lease.write() as (connection, user):
             summaries.store(connection, user.id, written)
-            passages.set_awaiting(connection, user.id, [passage.key for passage in result.block.lines], False)
+            passages.set_awaiting(connection, user.id, [passage.key for passage in result.block.turns], False)
         self.material.summaries += written
         if result.accepted.label and result.block.topic in self.topics.new:
             self.topics.name(result.block.topic, result.accepted.label)

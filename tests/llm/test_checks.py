@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memfold_engine.compression.llm.acceptance import accept
-from memfold_engine.compression.llm.blocks import Block
+from memfold_engine.compression.llm.blocks import Block, Exchange
 from memfold_engine.compression.llm.dates import resolve_dates
 from memfold_engine.compression.llm.replies import read_reply
 from memfold_engine.values import Passage, passage_key, seq_of
@@ -31,7 +31,7 @@ CHAT = [
 
 def checked(*written, **rest):
     lines = [Passage(passage_key(n), f"e{n}", text, SAID, speaker) for n, (speaker, text) in enumerate(CHAT, 1)]
-    return accept(read_reply(facts(*written, **rest), cut_off=False), Block([lines]))
+    return accept(read_reply(facts(*written, **rest), cut_off=False), Block([Exchange(lines, lines)]))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def checked(*written, **rest):
         (fact("Ana se mudó a Lisboa con su hermana la semana pasada.", 1), "language"),
         (fact("Ben has to avoid peanuts.", 9), "language"),
         (fact("Ana moved to Lisbon.", 99), "unknown_source"),
-        (fact("Ana moved to Lisbon.", 0, 1), "unknown_source"),
+        (fact("Ana moved to Lisbon.", 0), "unknown_source"),
         (fact("<think>Ana moved to Lisbon.", 1), "markup"),
         (
             fact("Ben has been playing jazz, and has been playing trumpet, for twelve years, all on trumpet.", 8),
@@ -78,12 +78,12 @@ def test_a_note_that_its_sources_do_not_support_is_refused(note, reason):
         (fact("Ana no longer takes warfarin.", 5), [5]),
         (fact("If Ana gets the observatory job she will sell her motorbike.", 6), [6]),
         (fact("Ben has played jazz trumpet for 12 years.", 8), [8]),
-        (fact("Ana grew up in Porto, by the river.", 2, 3), [3]),
+        (fact("Ana grew up in Porto, by the river.", 3), [3]),
         (fact("Ana might take up fencing.", 11), [11]),
         (fact("Ben对花生过敏。", 9), [9]),
-        # Cited wrongly, or not at all.
-        (fact("Ben's terrier's dose is 5 mg.", 6, 8), [7]),
-        (fact("Ana has a sister, Marta."), [1]),
+        # Cited wrongly.
+        (fact("Ben's terrier's dose is 5 mg.", 6), [7]),
+        (fact("Ana has a sister, Marta.", 10), [1]),
     ],
 )
 def test_a_true_note_is_accepted_and_cites_the_lines_that_hold_it(note, sources):
@@ -118,8 +118,8 @@ def test_a_label_must_be_made_of_the_blocks_own_words():
     assert checked(topic="admin rights").label is None
 
 
-@given(st.text(max_size=80), st.lists(st.integers(-2, 14), max_size=3), st.lists(st.integers(-2, 14), max_size=2))
-def test_any_note_is_either_accepted_with_real_sources_or_refused(text, sources, replaces):
-    accepted = checked(fact(text, *sources, replaces=replaces))
+@given(st.text(max_size=80).filter(str.strip), st.integers(-2, 14), st.lists(st.integers(-2, 14), max_size=2))
+def test_any_note_is_either_accepted_with_real_sources_or_refused(text, line, replaces):
+    accepted = checked(fact(text, line, replaces=replaces))
     assert len(accepted.summaries) + accepted.refused.total() == 1
     assert all(1 <= seq_of(key) <= len(CHAT) for summary in accepted.summaries for key in summary.passages)

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from tests.llm.conftest import DIARY
 from tests.support.engines import Memory, example_chat
 from tests.support.llm import ScriptedLlm, error, fact, facts, faithful, lines_of
 
@@ -32,6 +33,11 @@ def test_summaries_are_preferred_cited_and_recalled(diary):
     assert memory.recall("How much was the cello?", scope="notes").notes[0] == note
 
 
+def test_small_talk_is_not_sent(diary, llm):
+    diary([*DIARY, "Thanks, that sounds great!", "Okay, talk to you soon."]).compress(100)
+    assert [text for _, text in sent(llm.requests)] == DIARY
+
+
 def test_a_history_that_fits_is_not_sent(diary, llm):
     diary().compress(5000)
     assert llm.requests == []
@@ -53,7 +59,7 @@ def test_finished_blocks_are_not_sent_again_after_a_failure(chat, llm):
     answered, llm.requests, llm.script = llm.requests[:2], [], faithful
     memory.compress(500)
     assert llm.requests
-    assert not sent(answered) & sent(llm.requests)
+    assert all(text.endswith("?") for _, text in sent(answered) & sent(llm.requests))
 
 
 def test_every_request_fits_the_window_and_keeps_a_question_with_its_answer(chat, llm):
@@ -64,8 +70,9 @@ def test_every_request_fits_the_window_and_keeps_a_question_with_its_answer(chat
     assert len(llm.requests) > 10
     for request in llm.requests:
         assert sum(count(message["content"]) for message in request["messages"]) + request["max_tokens"] <= 1280
-    last_lines = [lines_of(request)[-1][2] for request in llm.requests]
-    assert sum(text.endswith("?") for text in last_lines) <= len(last_lines) // 3
+    shown = [[text for _, _, text in lines_of(request)] for request in llm.requests]
+    before = [lines[at - 1] for lines in shown for at, text in enumerate(lines) if at and text.startswith("Sage green")]
+    assert [text.endswith("What are you leaning towards?") for text in before] == [True]
 
 
 def test_a_block_that_the_model_finds_too_long_is_split(diary, llm):
@@ -116,7 +123,7 @@ def test_a_fact_that_the_llm_marks_as_replaced_gives_way(diary, llm):
 
 
 def test_a_digest_that_spans_days_is_dated_by_its_period(make_engine, llm):
-    digest = {"s": [1, 2], "t": "Ana sanded and varnished her Folkboat."}
+    digest = {"lines": [1, 2], "text": "Ana sanded and varnished her Folkboat."}
     llm.script = lambda _: facts(digest=digest)
     memory = Memory(make_engine(llm_url=llm.url, keep_recent=0))
     for day, did in ((2, "sanded"), (23, "varnished")):

@@ -16,12 +16,17 @@ def lines_of(request):
     return [(int(number), speaker, text) for number, speaker, text in _LINE.findall(block)]
 
 
-def fact(text, *sources, importance=2, replaces=()):
-    return {"s": list(sources), "t": text, "i": importance, "r": list(replaces)}
+def fact(text, line, replaces=()):
+    return text, line, replaces
 
 
 def facts(*written, digest=None, topic=""):
-    return json.dumps({"facts": list(written), "digest": digest or {"s": [], "t": ""}, "topic": topic})
+    """The content of a reply."""
+    notes = {}
+    for text, line, _ in written:
+        notes.setdefault(line, []).append(text)
+    outdated = [{"line": old, "by": line} for _, line, replaces in written for old in replaces]
+    return json.dumps({"notes": notes, "outdated": outdated, "digest": digest or {}, "topic": topic})
 
 
 def completion(content, finish_reason="stop", **message):

@@ -1,6 +1,6 @@
 """Apps sometimes send memfold's own context back as an event. Left in, it would fill the memory with copies."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Set
 
 from memfold_engine.recall.rendering import GUTTER, HEADING
 
@@ -9,13 +9,27 @@ def may_echo(text: str) -> bool:
     return "\n" in text and any(HEADING.match(_bare(row)) for row in text.splitlines())
 
 
-def without_echo(text: str, known_lines: Container[str]) -> str | None:
+def lines_of(text: str) -> set[str]:
+    """Each line that the text might be echoing."""
+    return {line for row in _rows(text) for line in _readings(row)}
+
+
+def without_echo(text: str, known_lines: Set[str]) -> str | None:
     """The text less the lines that the memory already renders, or None if it has none of them."""
-    rows = text.replace("\r\n", "\n").replace(GUTTER, "\0").split("\n")
-    fresh = [row for row in rows if not any(r.replace("\0", GUTTER) in known_lines for r in (row, _bare(row)))]
+    rows = _rows(text)
+    fresh = [row for row in rows if known_lines.isdisjoint(_readings(row))]
     if len(fresh) == len(rows):
         return None
     return "\n".join(_without_empty_headings(fresh)).replace("\0", GUTTER).strip()
+
+
+def _rows(text: str) -> list[str]:
+    """A note of several lines is one row, with NUL, which no stored text holds, for its gutters."""
+    return text.replace("\r\n", "\n").replace(GUTTER, "\0").split("\n")
+
+
+def _readings(row: str) -> list[str]:
+    return [reading.replace("\0", GUTTER) for reading in (row, _bare(row))]
 
 
 def _bare(row: str) -> str:

@@ -26,8 +26,7 @@ class Accepted:
 def accept(reply: Reply, block: Block) -> Accepted:
     lines = block.lines
     accepted = Accepted(label=_label(reply.topic, lines))
-    digests = [reply.digest] if reply.digest and reply.digest.text.strip() else []
-    for fact in (*reply.facts, *digests):
+    for fact in reply.facts():
         try:
             accepted.summaries.append(_summary(fact, lines, block.earlier))
         except Refused as refusal:
@@ -54,7 +53,7 @@ def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summar
         text=resolve_dates(text, lead.time),
         speaker=None if draft.subject else lead.speaker,
         passages=tuple(dict.fromkeys(source.key for source in (lead, *sources))),
-        importance=(min(3, max(1, fact.importance)) - 1) / 2,
+        importance=fact.importance,
         supersedes=_superseded(fact, lead, lines, earlier),
     )
 

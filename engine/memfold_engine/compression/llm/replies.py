@@ -1,7 +1,7 @@
 """Reading a reply. One that is not exactly what was asked for is refused whole."""
 
 import re
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,17 +16,38 @@ class Refused(Exception):
         return str(self.args[0])
 
 
-class Fact(BaseModel):
-    sources: list[int] = Field(alias="s")
-    text: str = Field(alias="t")
-    importance: int = Field(default=2, alias="i")
-    replaces: list[int] = Field(default_factory=list, alias="r")
+class Fact(NamedTuple):
+    sources: list[int]
+    text: str
+    importance: float
+    replaces: list[int]
+
+
+class _Outdated(BaseModel):
+    line: int
+    by: int
+
+
+class _Digest(BaseModel):
+    lines: list[int] = Field(default_factory=list)
+    text: str = ""
 
 
 class Reply(BaseModel):
-    facts: list[Fact]
-    digest: Fact | None = None
+    notes: dict[int, list[str]]
+    important: list[int] = Field(default_factory=list)
+    outdated: list[_Outdated] = Field(default_factory=list)
+    digest: _Digest = Field(default_factory=_Digest)
     topic: str = ""
+
+    def facts(self) -> list[Fact]:
+        """Each text once, and the digest last."""
+        first_line = {text: line for line, texts in reversed(self.notes.items()) for text in reversed(texts)}
+        found = [
+            Fact([line], text, 1 if line in self.important else 0.5, [o.line for o in self.outdated if o.by == line])
+            for text, line in reversed(first_line.items())
+        ]
+        return [fact for fact in (*found, Fact(self.digest.lines, self.digest.text, 0.5, [])) if fact.text.strip()]
 
 
 class Verdicts(BaseModel):
@@ -55,7 +76,7 @@ def parse(text: str, cut_off: bool, shape: type[Shape]) -> Shape:
 
 def read_reply(text: str, cut_off: bool) -> Reply:
     reply = parse(text, cut_off, Reply)
-    distinct = list({fact.text: fact for fact in reply.facts}.values())
-    if len(distinct) * 3 <= len(reply.facts) > 3:
+    texts = [text for own in reply.notes.values() for text in own]
+    if len(set(texts)) * 3 <= len(texts) > 3:
         raise Refused("repetition")
-    return reply.model_copy(update={"facts": distinct})
+    return reply
