@@ -85,6 +85,7 @@ def erase(engine: Engine, target: Target) -> None:
     clear_contexts(engine)
     purge.purge_index(engine, user.id)
     purge.clear_text_caches()
+    engine.tokenizer.forget_words()
     if engine.stream:
         engine.stream.settle([letter.entry.id for letter in queued])
     engine.database.scrub()

@@ -39,7 +39,7 @@ def add_events(engine: Engine, owner: Owner, batch: Sequence[PostedEvent], resto
 
 def count_lines(engine: Engine, deliveries: Sequence[Delivery]) -> list[int]:
     """Apart from `store`, so that no lock is held meanwhile."""
-    return engine.tokenizer.count_each([_line(event, event.text) + "\n" for _, event in deliveries])
+    return [engine.tokenizer.count(_line(event, event.text) + "\n") for _, event in deliveries]
 
 
 def announce(engine: Engine, outcomes: Sequence[str]) -> None:

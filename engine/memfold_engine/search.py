@@ -58,6 +58,8 @@ class _Search:
         self.window = Window(request.since, request.until, request.conversation)
         self.terms = terms(request.query)
         self.limit = min(_MOST_HITS, max(_FEWEST_HITS, request.top or 0, budget // _TOKENS_PER_HIT))
+        # Beside the events only summaries add anything, and without an LLM none are being written.
+        self.wants_notes = request.scope == "notes" or (request.scope == "all" and bool(engine.settings.llm_url))
         self.vector = NO_VECTOR
         self.hits: dict[str, list[int]] = {}
         try:
@@ -72,7 +74,7 @@ class _Search:
         self.vector = self.engine.embedder.embed([self.request.query])[0]
         if scope != "notes" and user.indexed_seq:
             self._search(Shelf(user.id, "passages"))
-        if scope != "events" and user.version and user.indexed_version == user.version:
+        if self.wants_notes and user.version and user.indexed_version == user.version:
             self._search(Shelf(user.id, "notes"))
 
     def _search(self, shelf: Shelf) -> None:
@@ -90,7 +92,7 @@ class _Search:
         with self.engine.database.read() as connection:
             if self.vector.size:
                 self.engine.check_model(connection)
-            if self.request.scope != "events":
+            if self.wants_notes:
                 found += self._notes(connection)
             if self.request.scope == "notes":
                 return found
@@ -143,7 +145,8 @@ class _Search:
         if self.vector.size:
             try:
                 embedding.embed(self.engine, [p for p in pieces[:_EMBEDDED_AT_ONCE] if p.seq not in self.unembeddable])
-            except Unavailable as error:
+            except Exception as error:  # noqa: BLE001
+                # This step ends here: one of these may be an event that crashes the embedder. Their words still rank.
                 log("recall_without_embedder", logging.WARNING, error)
         return {piece.key: piece for piece in pieces}
 

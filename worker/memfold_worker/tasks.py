@@ -64,12 +64,15 @@ def make_app(settings: Settings) -> Celery:
 
     @app.task(name=SWEEP, shared=False)
     def sweep() -> None:
-        engine = _engine(os.getpid())
-        with engine.database.read() as connection:
-            due = users.due(connection, _SWEEP_USERS, undispatched=True)
-        dispatch(app, engine, due)
+        dispatch_due(app, _engine(os.getpid()))
 
     return app
+
+
+def dispatch_due(app: Celery, engine: Engine) -> None:
+    with engine.database.read() as connection:
+        due = users.due(connection, _SWEEP_USERS, undispatched=True)
+    dispatch(app, engine, due)
 
 
 def dispatch(app: Celery, engine: Engine, user_ids: Iterable[int]) -> None:

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import at_offset, offset_of
-from memfold_engine.storage.database import among, among_pairs
+from memfold_engine.storage.database import among, among_pairs, insert_many
 from memfold_engine.storage.tables import events
 from memfold_engine.storage.users import User
 from memfold_engine.values import Passage, passage_key
@@ -39,7 +39,7 @@ def to_row(event: PostedEvent, user_id: int, seq: int, tokens: int, fresh_text: 
         "seq": seq,
         "id": event.id,
         "text": event.text,
-        "time": event.time,
+        "time": event.time.astimezone(UTC),
         "utc_offset": offset_of(event.time),
         "tokens": tokens,
         "conversation": event.conversation or "",
@@ -60,7 +60,7 @@ def to_passage(key: int, text: str, facts: Sequence[Any]) -> Passage:
 
 
 def insert(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
-    connection.execute(events.insert(), rows)
+    insert_many(connection, events, rows)
 
 
 def stored_texts(connection: sa.Connection, ids: Collection[tuple[int, str]]) -> dict[tuple[int, str], str]:
@@ -78,6 +78,10 @@ def whole(connection: sa.Connection, user_id: int, *conditions: sa.ColumnElement
 
 def between(after: int, through: int) -> sa.ColumnElement[bool]:
     return events.c.seq.between(after + 1, through)
+
+
+def has_id(event_id: str) -> sa.ColumnElement[bool]:
+    return events.c.id == event_id
 
 
 def within(window: Window) -> list[sa.ColumnElement[bool]]:
@@ -239,3 +243,11 @@ def drop_echo(connection: sa.Connection, user_id: int, seqs: Collection[int]) ->
 
 def delete(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:
     connection.execute(events.delete().where(events.c.user_id == user_id, among(connection, events.c.seq, seqs)))
+
+
+def last_turns(connection: sa.Connection, user_id: int, conversation: str | None, limit: int) -> list[Passage]:
+    """The user's and the assistant's turns among the last events of a conversation, newest first."""
+    query = sa.select(events.c.seq).where(events.c.user_id == user_id, events.c.conversation == (conversation or ""))
+    seqs = connection.scalars(query.order_by(events.c.time.desc(), events.c.seq.desc()).limit(4 * limit)).all()
+    found = whole(connection, user_id, among(connection, events.c.seq, seqs), events.c.role.in_(["user", "assistant"]))
+    return sorted(found, key=lambda turn: turn.order, reverse=True)[:limit]
