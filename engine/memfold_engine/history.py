@@ -1,13 +1,13 @@
 """Looking back at a user's events, versions and runs, and rolling back."""
 
 import base64
-from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from memfold_engine import leases
+from memfold_engine.inspection import topics_of
 from memfold_engine.recall.rendering import notes_in_order
 from memfold_engine.storage import events, notes, runs, users, versions
 from memfold_engine.storage.columns import now
@@ -17,7 +17,7 @@ from memfold_engine.wiring import Engine
 from memfold_schemas import status
 from memfold_schemas.errors import InvalidInput, NotFound
 from memfold_schemas.events import EventPage
-from memfold_schemas.versions import Diff, Run, Runs, Topic, Version, VersionDetail, Versions
+from memfold_schemas.versions import Diff, Run, Runs, Version, VersionDetail, Versions
 
 
 def list_events(engine: Engine, owner: Owner, conversation: str | None, cursor: str | None, limit: int) -> EventPage:
@@ -75,10 +75,8 @@ def _version(connection: sa.Connection, user: User | None, number: int | None) -
 def read_version(engine: Engine, owner: Owner, number: int | None) -> VersionDetail:
     with engine.database.read() as connection:
         user, version = _version(connection, users.find(connection, owner), number)
-        listed = notes_in_order(notes.load(connection, user.id, version.notes).values())
-    sizes = Counter((note.topic_id, note.topic) for note in listed)
-    topics = [Topic(id=id, label=label, note_count=size) for (id, label), size in sizes.most_common() if id and label]
-    return VersionDetail(**version.summary.model_dump(), notes=listed, topics=topics)
+        entries = notes.load(connection, user.id, version.notes, vectors=True).values()
+    return VersionDetail(**version.summary.model_dump(), notes=notes_in_order(entries), topics=topics_of(entries))
 
 
 def diff(engine: Engine, owner: Owner, before: int | None, after: int | None) -> Diff:

@@ -8,9 +8,11 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
+from memfold.turns import Turn, as_events
 from memfold.validation import EventLike, many_events, valid, valid_name
 from memfold_schemas import errors, limits
 from memfold_schemas.events import Event, EventPage, Pin, Receipt
+from memfold_schemas.messages import Messages, MessagesRequest
 from memfold_schemas.notes import Context, Recall, RecallRequest, Scope
 from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
 from memfold_schemas.versions import CompressRequest, Diff, RollbackRequest, Run, Runs, Version, VersionDetail, Versions
@@ -140,6 +142,26 @@ def recall(
     filters = {"scope": scope, "since": since, "until": until, "conversation": conversation}
     body = _body(RecallRequest, query=query, budget=budget, top=top, clusters=clusters, **filters)
     return Call("POST", f"{_user(user)}/recall", Recall, body=body)
+
+
+def messages(
+    user: str,
+    text: str,
+    *,
+    system: str | None = None,
+    budget: int | None = None,
+    conversation: str | None = None,
+    recent: int = 10,
+) -> Call[Messages]:
+    """What to send a chat model for the user's new turn: instructions, memory, recent turns and `text`."""
+    body = _body(MessagesRequest, text=text, system=system, budget=budget, conversation=conversation, recent=recent)
+    return Call("POST", f"{_user(user)}/messages", Messages, body=body)
+
+
+def record(user: str, *turns: Turn, conversation: str | None = None) -> Call[Receipt]:
+    """Store OpenAI-style messages. Only the user's and the assistant's words count as turns."""
+    said = [event.model_dump_json(exclude_none=True).encode() for event in as_events(user, turns, conversation)]
+    return next(_batches({user: said}, restore=False))
 
 
 def compress(user: str, budget: int | None = None, *, wait: bool = False) -> Call[Run]:

@@ -7,15 +7,11 @@ import httpx
 
 from memfold import calls
 from memfold.calls import Call, Reply
-from memfold.settings import load_settings, without_secrets
+from memfold.endpoint import Endpoint
 from memfold.validation import EventLike, one_event
-from memfold_schemas.errors import InvalidInput, Misconfigured, Unavailable
 from memfold_schemas.events import Event, Receipt
 
 Arguments = ParamSpec("Arguments")
-
-CONNECT_SECONDS = 5
-PAGE_EVENTS = 1000
 
 
 def _blocking(describe: Callable[Arguments, Call[Reply]]) -> Callable[Concatenate["Client", Arguments], Reply]:
@@ -30,16 +26,14 @@ class Client:
     """A pool of connections to one server, which threads may share."""
 
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 120) -> None:
-        settings = load_settings()
-        url, key = url or settings.url, (api_key or settings.api_key or "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise Misconfigured("MEMFOLD_API_KEY must be printable ASCII")
-        self._server, self._timeout = without_secrets(url), timeout
-        self._http = httpx.Client(base_url=_address(url), headers={"Authorization": f"Bearer {key}"} if key else {})
+        self._endpoint = Endpoint(url, api_key, timeout)
+        self._http = httpx.Client(base_url=self._endpoint.url, headers=self._endpoint.headers)
 
     events = _blocking(calls.events)
     context = _blocking(calls.context)
     recall = _blocking(calls.recall)
+    messages = _blocking(calls.messages)
+    record = _blocking(calls.record)
     compress = _blocking(calls.compress)
     runs = _blocking(calls.runs)
     run = _blocking(calls.run)
@@ -71,7 +65,7 @@ class Client:
         """Every event of a user, in time order, fetched a page at a time."""
         cursor = None
         while True:
-            page = self.events(user, conversation=conversation, limit=PAGE_EVENTS, cursor=cursor)
+            page = self.events(user, conversation=conversation, cursor=cursor)
             yield from page.events
             if (cursor := page.next) is None:
                 return
@@ -86,31 +80,6 @@ class Client:
         self.close()
 
     def _perform(self, call: Call[Reply]) -> Reply:
-        try:
-            response = self._http.request(
-                call.method,
-                call.path,
-                params={name: value for name, value in call.query.items() if value is not None},
-                content=call.body,
-                headers={"Content-Type": "application/json"} if call.body else {},
-                timeout=httpx.Timeout(None if call.waits else self._timeout, connect=CONNECT_SECONDS),
-            )
-        except (httpx.InvalidURL, UnicodeEncodeError):
-            raise InvalidInput(f"one of {', '.join(call.query)} is too long, or is not valid text") from None
-        except httpx.ReadTimeout:
-            raise Unavailable(f"memfold at {self._server} did not answer in {self._timeout:g} s; see its log") from None
-        except httpx.RequestError as error:
-            advice = "start it with `memfold serve`, or correct MEMFOLD_URL"
-            raise Unavailable(f"cannot reach memfold at {self._server} ({error}); {advice}") from None
-        return call.read(response.status_code, response.content, self._server)
-
-
-def _address(url: str) -> httpx.URL:
-    wrong = Misconfigured("MEMFOLD_URL must look like http://127.0.0.1:8420")
-    try:
-        address = httpx.URL(url.strip())
-    except httpx.InvalidURL:
-        raise wrong from None
-    if address.scheme not in ("http", "https") or not address.host or (address.port or 0) > 65535:
-        raise wrong
-    return address
+        with self._endpoint.sending(call) as request:
+            response = self._http.request(**request)
+        return call.read(response.status_code, response.content, self._endpoint.name)

@@ -1,5 +1,6 @@
 """Sends events to the Redis stream that memfold's workers read."""
 
+import asyncio
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -93,6 +94,29 @@ class Producer:
         if isinstance(error, redis.ConnectionError | redis.TimeoutError):
             return Unavailable(f"cannot reach {server}; start it or correct MEMFOLD_REDIS_URL, then resend")
         return Unavailable(f"{server} refused the events ({error}); check that MEMFOLD_REDIS_URL names a primary")
+
+
+class AsyncProducer:
+    """`Producer` for asyncio apps. It works in a thread, which also keeps checking a large batch off the event loop."""
+
+    def __init__(self, redis_url: str | None = None, tenant: str = DEFAULT_TENANT) -> None:
+        self._producer = Producer(redis_url, tenant)
+
+    async def send(self, user: str | EventLike, text: str | None = None, **fields: Any) -> str:
+        # Made here, so that its time is that of the call.
+        return await asyncio.to_thread(self._producer.send, one_event(user, text, fields))
+
+    async def send_many(self, events: Iterable[EventLike]) -> list[str]:
+        return await asyncio.to_thread(self._producer.send_many, events)
+
+    async def close(self) -> None:
+        self._producer.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
 
 
 def _xadd(tenant: str) -> bytes:

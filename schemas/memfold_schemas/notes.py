@@ -84,3 +84,14 @@ class Recall(BaseModel):
     tokens: int
     notes: list[Note]
     groups: list[Group] = Field(default_factory=list, description="Filled when `clusters` was given.")
+
+
+class Statement(BaseModel):
+    """A sentence or clause of an event, as a run weighs it."""
+
+    text: str
+    reasons: dict[str, float] = Field(description="Factors by name. Above 1 makes it likelier to be kept.")
+
+
+class Reasons(BaseModel):
+    statements: list[Statement]

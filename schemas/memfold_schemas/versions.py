@@ -35,6 +35,9 @@ class Topic(BaseModel):
     id: int
     label: str
     note_count: int
+    tokens: int
+    x: float = Field(description="With `y`, from -1 to 1: a place on a map where like topics lie close.")
+    y: float
 
 
 class VersionDetail(Version):

@@ -14,7 +14,12 @@ from pathlib import Path
 import httpx
 import pytest
 
-DEBIAN_PACKAGES = {"postgres": "postgresql", "initdb": "postgresql", "promtool": "prometheus"}
+DEBIAN_PACKAGES = {
+    "postgres": "postgresql",
+    "initdb": "postgresql",
+    "promtool": "prometheus",
+    "chromedriver": "chromium-driver",
+}
 START_SECONDS = 120
 STOP_SECONDS = 15
 

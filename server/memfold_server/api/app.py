@@ -17,18 +17,22 @@ from memfold_engine.logs import log
 from memfold_engine.wiring import Engine
 from memfold_schemas import limits
 from memfold_schemas.errors import InvalidInput, NotFound, Problem, TooLarge, describe
-from memfold_server.api import memory, operations, versions
+from memfold_server.api import inspector, memory, operations, versions
 from memfold_server.api.gate import Gate, problem
 from memfold_server.gauges import Gauges
+from memfold_server.mcp import make_mcp
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "503": {"model": Problem}}
 
 
 def make_app(engine: Engine) -> FastAPI:
+    mcp = make_mcp(engine)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         background = _start_background(engine)
-        yield
+        async with mcp.router.lifespan_context(mcp):
+            yield
         await run_in_threadpool(background.stop)
         engine.close()
 
@@ -48,8 +52,9 @@ def make_app(engine: Engine) -> FastAPI:
         exception_handlers={RequestValidationError: _invalid, HTTPException: _refused},
     )
     app.state.engine, app.state.gauges, app.state.dispatch = engine, Gauges(engine), _dispatcher(engine)
-    for routes in (memory, versions, operations):
+    for routes in (memory, versions, operations, inspector):
         app.include_router(routes.router)
+    app.router.routes.extend(mcp.routes)
     app.add_middleware(Gate, engine=engine)
     return app
 

@@ -14,10 +14,11 @@ from memfold_engine.logs import log
 from memfold_engine.wiring import Engine
 from memfold_schemas import limits
 from memfold_schemas.errors import MemfoldError, Problem, TooLarge, Unauthorized
+from memfold_server.api import inspector
 from memfold_server.api.access import identify
 
 # These give nothing of any user's.
-_OPEN_PATHS = frozenset(("/health", "/ready", "/openapi.json"))
+_OPEN_PATHS = frozenset(("/health", "/ready", "/openapi.json", *inspector.PATHS))
 _TOO_LARGE = f"The request is over the limit of {limits.BODY_BYTES:,} bytes. Send smaller batches."
 
 

@@ -5,11 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from memfold_engine import history, ingest, search
+from memfold_engine.chat import read_messages
 from memfold_engine.context import read_context
 from memfold_engine.erase import Target, erase
+from memfold_engine.inspection import read_reasons
 from memfold_schemas import limits
 from memfold_schemas.events import EventBatch, EventPage, Name, Pin, Receipt
-from memfold_schemas.notes import Context, Recall, RecallRequest
+from memfold_schemas.messages import Messages, MessagesRequest
+from memfold_schemas.notes import Context, Reasons, Recall, RecallRequest
 from memfold_schemas.status import User
 from memfold_server.api.access import TheEngine, TheOwner, path_name
 
@@ -51,6 +54,18 @@ def context(
 def recall(engine: TheEngine, owner: TheOwner, request: RecallRequest) -> Recall:
     """The notes and events that best answer a query, rendered for a prompt."""
     return search.recall(engine, owner, request)
+
+
+@router.post("/messages")
+def messages(engine: TheEngine, owner: TheOwner, request: MessagesRequest) -> Messages:
+    """What to send a chat model for the user's new turn: instructions, memory, recent turns and the turn itself."""
+    return read_messages(engine, owner, request)
+
+
+@router.get("/events/{id}/reasons")
+def reasons(engine: TheEngine, owner: TheOwner, id: str) -> Reasons:
+    """What weighs for and against each statement of an event. The rarity of its words counts besides."""
+    return read_reasons(engine, owner, path_name("id", id))
 
 
 @router.get("")
