@@ -4,6 +4,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from tests.support.processes import Memfold
 from tests.support.servers import Postgres, Redis
@@ -17,6 +18,10 @@ settings.load_profile("repeatable")
 
 
 def pytest_configure():
+    # As the `memfold` command does for itself.
+    import sklearn.cluster  # noqa: F401 - only libraries that are loaded can be limited.
+
+    threadpool_limits(1)
     for name in [name for name in os.environ if name.upper().startswith("MEMFOLD_")]:
         del os.environ[name]
 

@@ -58,6 +58,7 @@ def checked(*written, **rest):
         (fact("Ben has to avoid peanuts.", 9), "language"),
         (fact("Ana moved to Lisbon.", 99), "unknown_source"),
         (fact("Ana moved to Lisbon.", 0), "unknown_source"),
+        (fact("She moved to Lisbon.", 1), "pronoun"),
         (fact("<think>Ana moved to Lisbon.", 1), "markup"),
         (
             fact("Ben has been playing jazz, and has been playing trumpet, for twelve years, all on trumpet.", 8),
@@ -111,6 +112,11 @@ def test_a_relative_date_is_read_against_the_day_that_it_was_said():
 )
 def test_only_dates_with_one_reading_are_resolved(said, meant):
     assert resolve_dates(said, SAID) == meant
+
+
+def test_a_lines_second_note_gets_the_name_that_its_pronoun_stands_for():
+    accepted = checked(fact("Ben plays jazz trumpet.", 8), fact("He has played for twelve years.", 8))
+    assert accepted.summaries[1].text == "Ben has played for twelve years."
 
 
 def test_a_label_must_be_made_of_the_blocks_own_words():

@@ -26,7 +26,6 @@ from memfold_worker.intake import Intake
 
 DEFAULT_METRICS_PORT = 9420
 _GRACE_SECONDS = 25
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def work(engine: Engine, stream: Stream, roles: Collection[str], concurrency: int) -> None:
@@ -70,7 +69,7 @@ def _start_celery(roles: Collection[str], concurrency: int) -> dict[str, "subpro
     arguments = {"runs": ["worker", f"--concurrency={concurrency}", *alone], "beat": ["beat"]}
     command = [sys.executable, "-m", "memfold_worker.celery_process", "--quiet"]
     # Celery warns of root because of pickle, which memfold does not accept.
-    env = _ONE_THREAD | {"PYTHONWARNINGS": "ignore:You're running the worker"} | os.environ
+    env = {"PYTHONWARNINGS": "ignore:You're running the worker"} | os.environ
     # Logs go to standard error. On standard output Celery prints only plain-text notices, even when quiet.
     return {
         role: subprocess.Popen([*command, *own], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=env)

@@ -21,7 +21,7 @@ _SCOPE = re.compile(
 )
 _SUBJECT = r"(?:I|we|my|our|it|that's|they|he|she|there|this|now|you)\b"
 _JOINT = re.compile(
-    rf"(?:; | [-–—]+ |—|(?<=[a-z]{2})- )(?={_SUBJECT})|, (?:and|so) (?={_SUBJECT})|"
+    rf"(?:; | [-–—]+ |—|(?<=[a-z]{2})- )(?={_SUBJECT})|, (?:and|so) (?:honestly |actually )?(?={_SUBJECT})|"
     r",? and (?=(?:I|we|it's|it (?:was|is|has)|they|he|she|now|(?:was|am) wondering)\b(?! and))|"
     r", (?=(?:it's|it was|I'm|I've|I'll|which|(?:do|did|have|can|could|are) you)\b)",
     re.I,

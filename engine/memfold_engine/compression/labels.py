@@ -10,11 +10,25 @@ from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
 
 UNNAMED = "other"
 _WORDS = 3
+_STILL_TELLING = 8
 _TOO_COMMON = 5.6
 
 
 def label_groups(groups: Sequence[Sequence[str]], speakers: Collection[str] = (), least: int = 2) -> list[str | None]:
     """A label for each group, or None where no telling word stands in `least` of its texts."""
+    return [as_label(found) for found in telling_words(groups, speakers, least)]
+
+
+def as_label(best_first: Sequence[str]) -> str | None:
+    return ", ".join(best_first[:_WORDS]) or None
+
+
+def still_fits(label: str, best_first: Sequence[str]) -> bool:
+    return not set(terms(label)).isdisjoint(terms(" ".join(best_first[:_STILL_TELLING])))
+
+
+def telling_words(groups: Sequence[Sequence[str]], speakers: Collection[str], least: int = 2) -> list[list[str]]:
+    """For each group, the words that set it apart, best first."""
     names = [word for speaker in speakers for word in words(speaker)]
     spellings: dict[str, Counter[str]] = {}
     rarity: dict[str, float] = {}
@@ -28,12 +42,12 @@ def label_groups(groups: Sequence[Sequence[str]], speakers: Collection[str] = ()
             for term, word in found.items():
                 spellings.setdefault(term, Counter())[word] += 1
                 rarity[term] = min(1.3, 6.1 - zipf(word, language))
-    labels: list[str | None] = []
+    ranked = []
     for own in counts:
         scores = {t: n / math.sqrt(spellings[t].total()) * rarity[t] for t, n in own.items() if n >= least}
-        best = sorted(scores, key=lambda term: -scores[term])[:_WORDS]
-        labels.append(", ".join(spellings[term].most_common(1)[0][0] for term in best) or None)
-    return labels
+        best = sorted(scores, key=lambda term: -scores[term])
+        ranked.append([spellings[term].most_common(1)[0][0] for term in best])
+    return ranked
 
 
 def _telling(text: str, language: str) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from memfold_engine.text.claims import claim_of
 from memfold_engine.text.language import language_of
 from memfold_engine.values import Count, Passage, Summary, Vector
 
-_OUTDATED = 0.6
+_OUTDATED, _A_CHANGE = 0.6, 1.4
 _KEPT_SUBJECT = re.compile(r"I(?:'m)?(?= )")
 
 
@@ -55,9 +55,12 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
         if candidate.speaker and (own := _KEPT_SUBJECT.match(candidate.text)):
             # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
             candidate.salience *= candidate.tokens / max(1, candidate.tokens - count(" " + own[0]))
-    for old, new in dict(_updates([c for c in found if c.form in ("statement", "answer")])).items():
+    changes = dict(_updates([c for c in found if c.form in ("statement", "answer")]))
+    for old, new in changes.items():
         if old.after is None and not old.passage.pinned:
             old.after, new.salience, old.salience = new, max(new.salience, old.salience), old.salience * _OUTDATED
+    for new in set(changes.values()):
+        new.salience *= _A_CHANGE
     return found
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from memfold_engine.compression.clustering import NONE, Method, cluster, nearest
-from memfold_engine.compression.labels import UNNAMED, label_groups
+from memfold_engine.compression.labels import UNNAMED, as_label, still_fits, telling_words
 from memfold_engine.values import Passage, centre
 
 _MANY_NEW = 0.2
@@ -61,14 +61,18 @@ def _from_scratch(passages: Sequence[Passage], before: Topics, method: Method, b
     found = cluster(np.stack([passage.vector for passage in passages]), method, budget)
     clusters = _members(passages, {p.key: int(at) for p, at in zip(passages, found, strict=True) if at != NONE})
     groups = list(clusters.values())
-    names = label_groups([[p.text for p in group] for group in groups], {p.speaker for p in passages if p.speaker})
+    telling = telling_words([[p.text for p in group] for group in groups], {p.speaker for p in passages if p.speaker})
     heirs = _heirs(groups, before.of_passage)
     topics = Topics(labels=before.labels)
-    for at, (group, name) in enumerate(zip(groups, names, strict=True)):
+    for at, (group, found_words) in enumerate(zip(groups, telling, strict=True)):
+        name = as_label(found_words)
         if name is None and at not in heirs:
             continue
         number = heirs.get(at) or max(topics.labels, default=0) + 1
-        if name and topics.labels.get(number, UNNAMED) == UNNAMED:
+        label = topics.labels.get(number, UNNAMED)
+        # A label is kept, so that people know the topic again, unless new members have made it about something else.
+        mostly_new = 2 * sum(before.of_passage.get(passage.key) == number for passage in group) < len(group)
+        if name and (label == UNNAMED or (mostly_new and not still_fits(label, found_words))):
             topics.labels[number] = name
             topics.new.add(number)
         topics.of_passage |= dict.fromkeys((passage.key for passage in group), number)

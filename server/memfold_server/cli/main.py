@@ -1,6 +1,7 @@
 """The `memfold` command."""
 
 import io
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -32,6 +33,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Clustering's matrices are small. More threads gain nothing, and on a busy machine they spin waiting for each other.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output is a file that memfold may read back, whatever the locale or the platform.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

@@ -7,7 +7,7 @@ function settle(topics, width, height) {
   const total = topics.reduce((sum, topic) => sum + topic.tokens, 0);
   const bubbles = topics.map((topic, at) => ({
     topic,
-    r: Math.min(height / 2.4, Math.max(17, Math.sqrt((topic.tokens / total) * width * height * 0.165))),
+    r: Math.min(height / 2.4, Math.max(25, Math.sqrt((topic.tokens / total) * width * height * 0.17))),
     x: width * (0.5 + 0.4 * topic.x) + at * 0.01,
     y: height * (0.5 + 0.4 * topic.y) + (at % 3) * 0.01,
   }));
@@ -29,8 +29,8 @@ function settle(topics, width, height) {
 }
 
 function bubbleLabel({ topic, r, x, y }) {
-  const room = Math.floor(r / 3.1);
-  const words = topic.label.split(", ").slice(0, r > 36 ? 3 : r > 25 ? 2 : 1);
+  const room = Math.floor(r / 3.6);
+  const words = topic.label.split(", ").slice(0, r > 36 ? 3 : r > 30 ? 2 : 1);
   return words.map((word, at) =>
     svg("text", { x, y: y + 4 + 13 * (at - (words.length - 1) / 2) }, word.length > room ? `${word.slice(0, room - 1)}…` : word),
   );

@@ -66,7 +66,7 @@ export function noteCard(note) {
   return el(
     "div",
     { class: "note" },
-    el("p", { dir: "auto" }, note.speaker && [el("b", {}, note.speaker), " "], note.text),
+    el("p", { dir: "auto" }, note.speaker && [el("b", {}, `${note.speaker}:`), " "], note.text),
     el(
       "div",
       { class: "meta" },

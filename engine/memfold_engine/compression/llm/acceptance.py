@@ -1,6 +1,8 @@
 """From a reply to the summaries that may be stored."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from memfold_engine.compression.llm.blocks import Block
@@ -14,6 +16,10 @@ from memfold_engine.values import Passage, Summary
 from memfold_schemas.events import storable
 
 _LONGEST_LABEL = 40
+_PRONOUNS = {"He": "", "She": "", "His": "'s", "Her": "'s"}
+_SOMEONE_ELSE = re.compile(
+    r"\b(?:sister|brother|mother|mom|mum|father|dad|son|daughter|wife|husband|friend|named|called)"
+)
 
 
 @dataclass
@@ -26,12 +32,23 @@ class Accepted:
 def accept(reply: Reply, block: Block) -> Accepted:
     lines = block.lines
     accepted = Accepted(label=_label(reply.topic, lines))
-    for fact in reply.facts():
+    for fact in _named(reply.facts(), {passage.speaker for passage in lines if passage.speaker}):
         try:
             accepted.summaries.append(_summary(fact, lines, block.earlier))
         except Refused as refusal:
             accepted.refused[refusal.reason] += 1
     return accepted
+
+
+def _named(facts: list[Fact], speakers: set[str]) -> Iterator[Fact]:
+    """A line's second note often starts with "She", meaning whoever its first was about. Each must stand alone."""
+    for before, fact in zip([None, *facts], facts, strict=False):
+        name = before.text.partition(" ")[0] if before and before.sources == fact.sources else ""
+        pronoun, _, rest = fact.text.partition(" ")
+        # Only where nobody else could be meant.
+        if before and name in speakers and pronoun in _PRONOUNS and not _SOMEONE_ELSE.search(before.text):
+            fact = fact._replace(text=f"{name}{_PRONOUNS[pronoun]} {rest}")
+        yield fact
 
 
 def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:

@@ -111,6 +111,11 @@ def _markup(draft: Draft) -> bool:
     return "\n" in draft.text or any(tag not in draft.said for tag in _TAG.findall(draft.text))
 
 
+def _pronoun(draft: Draft) -> bool:
+    """Out of its block, nothing says who "she" is."""
+    return draft.text.partition(" ")[0] in ("He", "She", "His", "Her", "It", "They", "Their", "This", "That")
+
+
 def _language(draft: Draft) -> bool:
     # The classifier is unsure of short texts, so one made of the sources' own words is not put to it.
     return draft.share_in(draft.said) < 0.9 and language_of(draft.text) != language_of(draft.said)
@@ -219,6 +224,7 @@ def _longer(draft: Draft) -> bool:
 
 CHECKS: dict[str, Callable[[Draft], bool]] = {
     "markup": _markup,
+    "pronoun": _pronoun,
     "language": _language,
     "number": _number,
     "misplaced_number": _misplaced,
