@@ -28,6 +28,8 @@ def pytest_configure():
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if hasattr(session.config, "workerinput"):  # One of xdist's workers; their parent sees every result.
+        return
     if os.environ.get("CI") and reporter.stats.get("skipped") and session.exitstatus == pytest.ExitCode.OK:
         reporter.write_line("\nFAILED: tests were skipped, and in CI every test must run.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -32,6 +32,7 @@ from memfold_schemas.versions import Run, Trigger, Version
 
 _TURN_EVENTS = 2000
 _TURN_TOKENS = 120_000
+_EMBEDDING_SECONDS = 3
 
 
 def request_run(engine: Engine, owner: Owner, budget: int | None) -> tuple[int, Run]:
@@ -95,7 +96,8 @@ class _Turn:
 
     def take(self) -> None:
         pool, labels, end = self._plan()
-        embedding.embed_through(self.engine, self.user.id, max(end, seq_of(max(pool.topics, default=0))))
+        if not self._embed(max(end, seq_of(max(pool.topics, default=0)))):
+            return
         if self.run.attempts >= suspects.FIRST_CAREFUL_ATTEMPT:
             self._set_aside_culprits(pool.through_seq, end)
         material = self._gather(pool, end)
@@ -117,6 +119,18 @@ class _Turn:
             upgrade.schedule(self.engine, user)
             self.lease.finish(connection, user)
         _count_done(self.run.trigger, version)
+
+    def _embed(self, through: int) -> bool:
+        """False if it has given way with more to embed, which is most of the work of a large import."""
+        if embedding.embed_through(self.engine, self.user.id, through, _EMBEDDING_SECONDS):
+            return True
+        with self.lease.write() as (_, user):
+            self._count_time()
+            self.lease.give_way(user)
+        return False
+
+    def _count_time(self) -> None:
+        self.run.cost.seconds = round(self.run.cost.seconds + time.monotonic() - self.started, 3)
 
     def _plan(self) -> tuple[Pool, dict[int, str], int]:
         """The pool to go on from, the topics' labels, and the last seq that this turn reads."""
@@ -154,7 +168,7 @@ class _Turn:
         passages.save_pool(connection, self.user.id, pool)
         notes.set_labels(connection, self.user.id, renamed)
         self.run.done_seq = pool.through_seq
-        self.run.cost.seconds = round(self.run.cost.seconds + time.monotonic() - self.started, 3)
+        self._count_time()
 
     def _gather(self, pool: Pool, end: int) -> Material:
         user_id = self.user.id

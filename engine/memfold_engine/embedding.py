@@ -29,11 +29,15 @@ def embed(engine: Engine, pieces: Sequence[Passage]) -> None:
             piece.vector = vector
 
 
-def embed_through(engine: Engine, user_id: int, through: int) -> None:
-    """Return once the user's events up to `through` have their passages, whoever made them."""
+def embed_through(engine: Engine, user_id: int, through: int, seconds: float) -> bool:
+    """True once the user's events up to `through` have passages, whoever made them; False if time runs out first."""
+    deadline = time.monotonic() + seconds
     while (reached := embed_step(engine, user_id, through)) is None or reached < through:
+        if time.monotonic() > deadline:
+            return False
         if reached is None:
             time.sleep(0.02)
+    return True
 
 
 def embed_step(engine: Engine, user_id: int, through: int) -> int | None:

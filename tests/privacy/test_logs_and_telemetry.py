@@ -6,7 +6,7 @@ import sys
 import pytest
 from opentelemetry import trace
 
-from memfold_engine import compress, ingest, logs
+from memfold_engine import compress, indexing, ingest, logs
 from memfold_engine.settings import load_settings
 from memfold_engine.wiring import Engine
 from tests.support.apps import bearer, client_of
@@ -54,10 +54,13 @@ def test_failures_put_no_text_name_or_secret_in_logs_metrics_or_errors(make_engi
             http.get(f"{USER}/context", headers=bearer(SECRET + "2")),
         ]
         assert [reply.status_code for reply in errors] == [500, 422, 422, 422, 404, 401]
+        indexing.sync_next(engine)
         http.post(f"{USER}/recall", json={"query": TEXT})
         public = capsys.readouterr().err + http.get("/metrics").text + "".join(reply.text for reply in errors)
         own = http.get("/v1/status").text + http.get(f"{USER}/runs").text
-    assert all(action in public for action in ("llm_failed", "run_failed", "request_failed", "recall_without_index"))
+    assert [
+        action for action in ("llm_failed", "run_failed", "request_failed", "index_sync") if action not in public
+    ] == []
     assert [mark for mark in (TEXT, NAME, SECRET) if mark in public] == []
     assert [mark for mark in (TEXT, SECRET) if mark in own] == []
 

@@ -9,7 +9,7 @@ from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
 from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.repeats import fold_repeats
-from memfold_engine.compression.salience import favour_the_unusual, weigh
+from memfold_engine.compression.salience import favour_summaries, favour_the_unusual, weigh
 from memfold_engine.compression.topics import Topics
 from memfold_engine.compression.updates import Statement, updates
 from memfold_engine.recall.rendering import GUTTER
@@ -41,6 +41,7 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
     """Oldest first."""
     found = [*_extracts(material), *_summaries(material)]
     weigh(found, material.passages, material.preceding, material.queries)
+    favour_summaries(found)
     found = sorted(fold_repeats(found), key=lambda candidate: candidate.order)
     staying = set(found)
     set_periods(found, budget)

@@ -25,7 +25,7 @@ _ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 # The LLM found it worth writing, and it stands alone.
-_SUMMARY = 1.6
+_SUMMARY, _IMPORTANT = 1.5, 0.4
 _EPISODE_EVENTS = 64
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15
@@ -59,6 +59,20 @@ def weigh(
             n: f for n, f in (_by_wording(candidate) | _by_source(passage) | factors).items() if f != 1
         }
         candidate.salience = math.prod(candidate.reasons.values()) * _by_recency(passage, passages[0], passages[-1])
+
+
+def favour_summaries(candidates: Sequence[Candidate]) -> None:
+    """In the third person a fact has lost the cues of its wording, so it takes the salience of what it restates."""
+    extracts: dict[Passage, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if candidate.importance is None:
+            extracts[candidate.passage].append(candidate)
+    for summary in candidates:
+        if summary.importance is not None:
+            said = max(
+                extracts[summary.passage], key=lambda c: len(c.claim.terms & summary.claim.terms), default=summary
+            )
+            summary.salience = said.salience * (_SUMMARY + _IMPORTANT * (summary.importance - 0.5))
 
 
 def favour_the_unusual(
@@ -136,7 +150,7 @@ def _word_rarity(word: str, language: str) -> float:
 def _by_wording(candidate: Candidate) -> dict[str, float]:
     text, form = candidate.said, candidate.form
     said = set(words(text))
-    own = form == "answer" or candidate.importance is not None or not FIRST_PERSON.isdisjoint(said)
+    own = form == "answer" or not FIRST_PERSON.isdisjoint(said)
     theirs = form != "answer" and not SECOND_PERSON.isdisjoint(said)
     stated = form != "question" and not theirs and not candidate.passage.is_machine
     factors = {
@@ -152,7 +166,6 @@ def _by_wording(candidate: Candidate) -> dict[str, float]:
         "hypothetical": (cues.HYPOTHETICAL.search(text), 0.75),
         "says when": (cues.RELATIVE_TIME.search(text), 1.4),
         "vital": (stated and cues.VITAL.search(text), 3.0),
-        "a summary": (candidate.importance is not None, _SUMMARY * (0.85 + 0.3 * (candidate.importance or 0))),
     }
     return {name: factor for name, (holds, factor) in factors.items() if holds}
 

@@ -35,7 +35,7 @@ class OnnxEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         # Idle threads would otherwise spin, and take the cores from requests and other workers.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         path = model_file(model, file, f"{_SETTING} and MEMFOLD_EMBEDDING_FILE")
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -33,7 +33,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    # Clustering's matrices are small. More threads gain nothing, and on a busy machine they spin waiting for each other.
+    # Clustering's matrices are small. More threads gain nothing, and on a busy machine they spin.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -31,7 +31,7 @@ the sources say everything that the note says, about the same person, and false 
 # Notes longer than their lines would be refused, so the reply needs no more room than the block, and a little.
 _REPLY_TOKENS = 150
 # A chat template's markers, such as <|im_end|> or [INST], would end the user's turn if a memory held one.
-_MARKER = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>|/?think>)|\[(?=/?INST\])")
+_MARKER = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
 
 
 def reply_tokens(block: Block) -> int:
