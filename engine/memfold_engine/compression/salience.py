@@ -25,7 +25,7 @@ _ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 # The LLM found it worth writing, and it stands alone.
-_SUMMARY, _IMPORTANT = 1.5, 0.4
+_SUMMARY, _IMPORTANT = 1.3, 0.3
 _EPISODE_EVENTS = 64
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15

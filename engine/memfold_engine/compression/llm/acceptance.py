@@ -16,6 +16,7 @@ from memfold_engine.values import Passage, Summary
 from memfold_schemas.events import storable
 
 _LONGEST_LABEL = 40
+_FLOURISH = re.compile(r", (?:which|[a-z]+ing) | despite ")
 _PRONOUNS = {"He": "", "She": "", "His": "'s", "Her": "'s"}
 _SOMEONE_ELSE = re.compile(
     r"\b(?:sister|brother|mother|mom|mum|father|dad|son|daughter|wife|husband|friend|named|called)"
@@ -34,7 +35,7 @@ def accept(reply: Reply, block: Block) -> Accepted:
     accepted = Accepted(label=_label(reply.topic, lines))
     for fact in _named(reply.facts(), {passage.speaker for passage in lines if passage.speaker}):
         try:
-            accepted.summaries.append(_summary(fact, lines, block.earlier))
+            accepted.summaries.append(_summary_or_its_start(fact, lines, block.earlier))
         except Refused as refusal:
             accepted.refused[refusal.reason] += 1
     return accepted
@@ -49,6 +50,17 @@ def _named(facts: list[Fact], speakers: set[str]) -> Iterator[Fact]:
         if before and name in speakers and pronoun in _PRONOUNS and not _SOMEONE_ELSE.search(before.text):
             fact = fact._replace(text=f"{name}{_PRONOUNS[pronoun]} {rest}")
         yield fact
+
+
+def _summary_or_its_start(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:
+    """Small models end a true sentence on a flourish: ", which inspired him". The start is then checked alone."""
+    try:
+        return _summary(fact, lines, earlier)
+    except Refused as refusal:
+        flourish = _FLOURISH.search(fact.text)
+        if refusal.reason != "unsupported" or not flourish:
+            raise
+        return _summary(fact._replace(text=fact.text[: flourish.start()] + "."), lines, earlier)
 
 
 def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:

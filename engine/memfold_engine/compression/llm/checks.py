@@ -18,7 +18,7 @@ from memfold_engine.values import Passage
 _NARRATION = frozenset(
     terms("user assistant plan want like enjoy love feel think believe find use own include involve prefer advise")
 )
-_SUPPORTED_SHARE = 0.75
+_SUPPORTED_SHARE = 2 / 3
 _RARE = 4.0
 _SAME_START = 5
 _SHORT_ANSWER = 3

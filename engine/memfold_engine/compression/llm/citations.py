@@ -20,12 +20,18 @@ def supporting_lines(weights: Mapping[str, float], cited: Collection[int], lines
         return sum(missing.get(term, 0) for term in claim_of(lines[at].text).terms)
 
     def in_reach(at: int) -> bool:
-        if not chosen or at in cited:
+        if not chosen:
             return True
-        return abs(at - chosen[0]) <= _NEAR and lines[at].conversation == lines[chosen[0]].conversation
+        line, first = lines[at], lines[chosen[0]]
+        if at in cited and len(cited) > 1:
+            return True
+        return abs(at - chosen[0]) <= _NEAR and (line.conversation, line.time.date()) == (
+            first.conversation,
+            first.time.date(),
+        )
 
     while len(chosen) < _MOST:
-        best = max(filter(in_reach, range(len(lines))), key=lambda at: gain(at) * (1.3 if at in cited else 1))
+        best = max(filter(in_reach, range(len(lines))), key=lambda at: gain(at) * (1.5 if at in cited else 1))
         if gain(best) < (_WORTH_CITING if chosen else 1e-9):
             break
         chosen.append(best)
