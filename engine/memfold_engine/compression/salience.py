@@ -25,7 +25,7 @@ _ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 # The LLM found it worth writing, and it stands alone.
-_SUMMARY, _IMPORTANT = 1.3, 0.3
+_SUMMARY, _IMPORTANT = 1.5, 0.4
 _EPISODE_EVENTS = 64
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15
@@ -72,6 +72,9 @@ def favour_summaries(candidates: Sequence[Candidate]) -> None:
             said = max(
                 extracts[summary.passage], key=lambda c: len(c.claim.terms & summary.claim.terms), default=summary
             )
+            # A word of the LLM's own, such as "mentioned", costs tokens and tells nothing.
+            known = frozenset().union(*(claim_of(passage.text).terms for passage in summary.supports))
+            summary.weights = {term: weight for term, weight in summary.weights.items() if term in known}
             summary.salience = said.salience * (_SUMMARY + _IMPORTANT * (summary.importance - 0.5))
 
 
