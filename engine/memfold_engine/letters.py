@@ -17,6 +17,7 @@ from memfold_schemas.errors import InvalidInput, NotFound, describe
 from memfold_schemas.events import DEFAULT_TENANT, Event, Name, Receipt, storable
 from memfold_schemas.status import DeadLetterPage
 
+_JSON = json.JSONDecoder(strict=False)
 _NAME = TypeAdapter(Name)
 _CONFLICT = "id: is already stored with other text"
 
@@ -56,7 +57,7 @@ def read_letter(entry: StreamEntry) -> Letter:
         payload = entry.fields[b"event"]
         if len(payload) > limits.BODY_BYTES:
             raise InvalidInput(f"event: is over the limit of {limits.BODY_BYTES:,} bytes")
-        letter.fields = fields = json.loads(payload, strict=False)
+        letter.fields = fields = _JSON.decode(payload.decode("utf-8-sig", errors="surrogatepass"))
         if isinstance(fields, dict) and (fields.get("id") is None or fields.get("time") is None):
             # Taken from the entry, so that a redelivery gives the same event.
             given = {name: value for name, value in fields.items() if value is not None}
@@ -81,9 +82,8 @@ def read_letter(entry: StreamEntry) -> Letter:
     return letter
 
 
-def deliver(engine: Engine, entries: Sequence[StreamEntry]) -> None:
+def deliver(engine: Engine, letters: Sequence[Letter]) -> None:
     """In one transaction, each entry becomes an event or a dead letter, or is known to be neither."""
-    letters = [read_letter(entry) for entry in entries]
     good = [(letter, letter.event) for letter in letters if letter.event]
     deliveries = [(Owner(letter.tenant, event.user), event) for letter, event in good]
     sizes = ingest.count_lines(engine, deliveries)
@@ -95,9 +95,9 @@ def deliver(engine: Engine, entries: Sequence[StreamEntry]) -> None:
     ingest.announce(engine, [*outcomes, *["invalid"] * len(bad)])
 
 
-def set_aside(engine: Engine, entry: StreamEntry, reason: str) -> None:
+def set_aside(engine: Engine, letter: Letter, reason: str) -> None:
     with engine.database.write() as connection:
-        dead_letters.add(connection, [read_letter(entry).dead(reason)])
+        dead_letters.add(connection, [letter.dead(reason)])
     ingest.announce(engine, ["invalid"])
 
 

@@ -123,3 +123,14 @@ def test_a_dead_letter_can_be_replayed_with_a_correction(memory, intake, client)
     drain(intake, client)
     assert letters.replay(memory.engine, "default", entry, Event(user="ana", text="Hello")).accepted == 1
     assert (texts(memory), letters.list_dead(memory.engine, "default", None, 100).dead_letters) == (["Hello"], [])
+
+
+def test_a_backlog_keeps_its_order_when_a_batch_fails_with_the_next_one_in_hand(engine, intake, client, monkeypatch):
+    monkeypatch.setattr("memfold_worker.intake._BATCH", 3)
+    intake.step()
+    said = [f"Turn {n}" for n in range(12)]
+    for text in said:
+        add(client, text=text, time="2025-01-01")
+    fail_once(monkeypatch, ingest, "store", intake)
+    drain(intake, client)
+    assert texts(Memory(engine)) == said

@@ -5,15 +5,17 @@ import os
 import socket
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from memfold_engine import letters, metrics
+from memfold_engine.letters import Letter, read_letter
 from memfold_engine.logs import explain, log
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.stream import Stream, StreamEntry
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError
 
-_BATCH = 1000
+_BATCH = 2000
 
 
 class Intake:
@@ -22,40 +24,56 @@ class Intake:
         self._name = f"{socket.gethostname()}-{os.getpid()}"
         self._recovering = True
         self._next_rescue = 0.0
+        self._reader = ThreadPoolExecutor(1, "memfold-read-ahead")
+        self._ahead: Future[list[Letter]] | None = None
 
     def step(self) -> bool:
         """Take one batch. After any failure it starts over: the group may be gone, and entries may be in hand."""
         recovering, self._recovering = self._recovering, True
+        ahead, self._ahead = self._ahead, None
+        if recovering and ahead:
+            wait([ahead])  # What it read is pending now, and is read again behind the batch that failed.
+            ahead = None
         if recovering and not self._stream.join():
-            self._take(self._stream.oldest(_BATCH))  # Makes room for the group.
+            self._take(_letters(self._stream.oldest(_BATCH)))  # Makes room for the group.
             return True
         if time.monotonic() >= self._next_rescue:
             patience = self._engine.settings.lease_seconds / 2
             for entries in self._stream.abandoned(self._name, patience, _BATCH):
-                self._take(entries)
+                self._take(_letters(entries))
             self._next_rescue = time.monotonic() + patience / 4
-        entries = self._stream.read(self._name, _BATCH, own_pending=recovering)
-        self._take(entries)
-        self._recovering = recovering and bool(entries)
+        batch = ahead.result() if ahead else self._read(own_pending=recovering)
+        if len(batch) == _BATCH and not recovering:
+            # With a backlog, the next batch is read and checked while the database works on this one.
+            self._ahead = self._reader.submit(self._read, own_pending=False)
+        self._take(batch)
+        self._recovering = recovering and bool(batch)
         return True
 
-    def _take(self, entries: Sequence[StreamEntry]) -> None:
-        if entries:
-            with metrics.STAGE.labels("intake").time():
-                self._store(entries)
-            self._stream.settle([entry.id for entry in entries])
-            metrics.INTAKE_LAG.observe(max(0, (now() - entries[0].added).total_seconds()))
+    def _read(self, own_pending: bool) -> list[Letter]:
+        return _letters(self._stream.read(self._name, _BATCH, own_pending))
 
-    def _store(self, entries: Sequence[StreamEntry]) -> None:
+    def _take(self, batch: Sequence[Letter]) -> None:
+        if batch:
+            with metrics.STAGE.labels("intake").time():
+                self._store(batch)
+            self._stream.settle([letter.entry.id for letter in batch])
+            metrics.INTAKE_LAG.observe(max(0, (now() - batch[0].entry.added).total_seconds()))
+
+    def _store(self, batch: Sequence[Letter]) -> None:
         try:
-            letters.deliver(self._engine, entries)
+            letters.deliver(self._engine, batch)
         except MemfoldError:
             raise  # A server is down. The entries stay pending.
         except Exception as error:  # noqa: BLE001
             # One entry must not block the stream, so it is found by halving and set aside.
-            if len(entries) > 1:
-                self._store(entries[: len(entries) // 2])
-                self._store(entries[len(entries) // 2 :])
+            if len(batch) > 1:
+                self._store(batch[: len(batch) // 2])
+                self._store(batch[len(batch) // 2 :])
             else:
-                log("entry_set_aside", logging.ERROR, error, entry=entries[0].id)
-                letters.set_aside(self._engine, entries[0], explain(error))
+                log("entry_set_aside", logging.ERROR, error, entry=batch[0].entry.id)
+                letters.set_aside(self._engine, batch[0], explain(error))
+
+
+def _letters(entries: Sequence[StreamEntry]) -> list[Letter]:
+    return [read_letter(entry) for entry in entries]
