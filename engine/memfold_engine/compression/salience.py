@@ -168,7 +168,7 @@ def _by_wording(candidate: Candidate) -> dict[str, float]:
         "happened": (cues.HAPPENED.search(text), 1.5),
         "hypothetical": (cues.HYPOTHETICAL.search(text), 0.75),
         "says when": (cues.RELATIVE_TIME.search(text), 1.4),
-        "vital": (stated and cues.VITAL.search(text), 3.0),
+        "vital": (stated and cues.VITAL.search(text), 8.0 if own else 3.0),
     }
     return {name: factor for name, (holds, factor) in factors.items() if holds}
 

@@ -62,9 +62,10 @@ class Selection:
                     best[candidate.topic] = score, candidate
         for _, candidate in sorted(best.values(), key=lambda pair: -pair[0]):
             if candidate.rolled_up and candidate not in self._helped:
-                # As a line of its own, it still fits a context that is too small for whole digests.
-                candidate.rolled_up = False
-                self._note[candidate] = note_of(candidate)
+                # On a line of its own, its passage still fits a context that is too small for whole digests.
+                for own in (other for other in self._candidates if other.passage is candidate.passage):
+                    own.rolled_up = False
+                    self._note[own] = note_of(own)
             if self.spent + self._price(candidate) <= budget:
                 self._take(candidate)
 

@@ -40,7 +40,7 @@ def read_events(
     identities, place = Identities(), Place(name)
     owners: dict[str | None, int] = {}
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-        with _errors_name(place):
+        with errors_named_by(place):
             for draft in _drafts(source, place, identities, totals, day_first):
                 pickle.dump(draft, spool)
                 owners[draft.user] = owners.get(draft.user, 0) + 1
@@ -114,7 +114,7 @@ def list_users(totals: Totals, most: int = 5) -> str:
 
 
 @contextmanager
-def _errors_name(place: Place) -> Iterator[None]:
+def errors_named_by(place: Place) -> Iterator[None]:
     try:
         yield
     except InvalidInput as error:

@@ -11,7 +11,7 @@ from memfold import Event, InvalidInput, Totals, read_events
 from memfold.files.dates import read_time
 from memfold.files.identity import Identities
 from memfold.files.json_records import json_records
-from memfold.files.reading import _errors_name
+from memfold.files.reading import errors_named_by
 from memfold.files.sources import open_texts
 from memfold.files.turns import NewChat, Place, Turn
 from memfold.validation import valid, valid_name
@@ -107,7 +107,7 @@ def evaluate_file(
 def read_cases(file: str, day_first: bool | None) -> list["Case"]:
     """The whole file is checked first, so that a mistake on its last line costs no wait."""
     place = Place("standard input" if file == "-" else file)
-    with _errors_name(place):
+    with errors_named_by(place):
         cases = [
             _case(record, Path(file).parent, day_first)
             for text in open_texts(file, place, Totals())
