@@ -1,17 +1,17 @@
-"""Reading a context."""
+"""Reading a context. Erasure empties the caches here, as it does every bounded one."""
 
-from functools import _lru_cache_wrapper, lru_cache, partial
+from functools import lru_cache
 
 from memfold_engine.recall.context import pack_context
 from memfold_engine.recall.rendering import notes_in_order
 from memfold_engine.storage import events, notes, users, versions
 from memfold_engine.storage.users import Owner
-from memfold_engine.values import verbatim
+from memfold_engine.values import Entry, verbatim
 from memfold_engine.wiring import Engine
 from memfold_schemas.notes import Context, Omitted
 
-_CACHED_CONTEXTS = 256
-_LARGEST_CACHED_BUDGET = 32_000
+_CACHED_USERS = 256
+_LARGEST_CACHED_TOKENS = 32_000
 _EMPTY = Context(text="", tokens=0, version=None, notes=[])
 
 
@@ -23,27 +23,28 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
         return _EMPTY
     if budget is None:
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
-    if budget > _LARGEST_CACHED_BUDGET:
-        return _build(engine, user.id, user.revision, budget)
-    return _cache(engine)(user.id, user.revision, budget)
+    build = _build if budget <= _LARGEST_CACHED_TOKENS else _build.__wrapped__
+    return build(engine, user.id, (user.revision, user.last_seq), budget)
 
 
-def clear_contexts(engine: Engine) -> None:
-    _cache(engine).cache_clear()
+@lru_cache(_CACHED_USERS)
+def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> list[Entry]:
+    """Kept apart from the context, since a chat app reads after every turn that it writes."""
+    with engine.database.read() as connection:
+        stored = versions.get(connection, user_id, version)
+        return list(notes.load(connection, user_id, stored.notes).values()) if stored else []
 
 
-def _cache(engine: Engine) -> "_lru_cache_wrapper[Context]":
-    return engine.once("contexts", lambda: lru_cache(_CACHED_CONTEXTS)(partial(_build, engine)))
-
-
-def _build(engine: Engine, user_id: int, _revision: int, budget: int) -> Context:
+@lru_cache(_CACHED_USERS)
+def _build(engine: Engine, user_id: int, _state: object, budget: int) -> Context:
     with engine.database.read() as connection:
         user = users.get(connection, user_id)
         if user is None:
             return _EMPTY
-        noted = list(notes.load(connection, user.id, versions.current_notes(connection, user)).values())
         new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
         pinned = events.pinned(connection, user.id)
+    load = _version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes.__wrapped__
+    noted = load(engine, user.id, user.version, user.revision)
     said = [verbatim(event, tokens) for event, tokens in sorted(new, key=lambda pair: pair[0].order, reverse=True)]
     prompt = pack_context(noted, said, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()

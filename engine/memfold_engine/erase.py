@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from memfold_engine import leases, metrics, purge, sizes
 from memfold_engine.compression.labels import UNNAMED, without_words_of
 from memfold_engine.compression.notes import without_events
-from memfold_engine.context import clear_contexts
 from memfold_engine.letters import Letter, read_letter
 from memfold_engine.recall.packing import line_tokens, trim
 from memfold_engine.recall.rendering import line
@@ -82,7 +81,6 @@ def erase(engine: Engine, target: Target) -> None:
         elif erased:
             _forget(connection, user, erased, count)
             users.save(connection, engine.thresholds, user)
-    clear_contexts(engine)
     purge.purge_index(engine, user.id)
     purge.clear_text_caches()
     engine.tokenizer.forget_words()

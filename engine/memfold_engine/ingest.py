@@ -113,7 +113,6 @@ def _write(engine: Engine, connection: sa.Connection, locked: list[User], rows: 
     grown = {row["user_id"] for row in rows}
     if changed := [user for user in locked if user.id in grown]:
         for user in changed:
-            user.revision += 1
             user.last_event_at, user.held = now(), False
         events.insert(connection, rows)
         users.save(connection, engine.thresholds, *changed)

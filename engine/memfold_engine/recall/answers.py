@@ -17,7 +17,8 @@ from memfold_engine.values import Entry, Passage
 _WORD_FOR_WORD = 2
 _EMPTY_TERMS = frozenset(terms(" ".join(SMALL_TALK)))
 _CHARACTERS_PER_TOKEN = 3
-_MOST_MISSES = 8
+_MOST_MISSES = 4
+_SHORT_TURN = 150
 
 
 def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | None, condense: bool) -> None:
@@ -32,11 +33,18 @@ def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | 
             return
         if said.covers(entry):
             continue
-        whole = not crowded or len(prompt.entries) < _WORD_FOR_WORD or entry.passage is None
+        whole = not crowded or len(prompt.entries) < _WORD_FOR_WORD or not _is_worth_cutting(entry, asked)
         if (whole and prompt.add(entry)) or (entry.passage and _add_short(prompt, entry.passage, asked, speakers)):
             said.add(entry)
         else:
             misses += prompt.budget - prompt.spent < 50
+
+
+def _is_worth_cutting(entry: Entry, asked: frozenset[str]) -> bool:
+    """Cutting is most of a recall's time, and saves little on a short turn that states something."""
+    content = claim_of(entry.note.text).terms - _EMPTY_TERMS
+    states = not entry.note.text.endswith("?") and (len(content) > 2 or not asked.isdisjoint(content))
+    return entry.passage is not None and (len(entry.note.text) > _SHORT_TURN or not states)
 
 
 def _with_questions(ranked: Sequence[Entry]) -> list[Entry]:
@@ -48,7 +56,8 @@ def _with_questions(ranked: Sequence[Entry]) -> list[Entry]:
         before = endings.get(passage.previous or passage.seq - 1) if passage else None
         if not (passage and before and before.passage and before.conversation == entry.conversation):
             continue
-        found = extracts(passage, before.passage, ()) if last_question(before.passage) else []
+        may_answer = len(passage.text) <= _SHORT_TURN and last_question(before.passage)
+        found = extracts(passage, before.passage, ()) if may_answer else []
         if found and found[0].form == "answer" and all(candidate.form != "block" for candidate in found):
             joined[entry] = write_notes(found, {})[0]
             joined.setdefault(before, joined[entry])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from memfold_engine.values import Entry
 from memfold_schemas.notes import Note, Period
@@ -26,7 +27,11 @@ def first_day(time: datetime, period: Period) -> date:
 
 
 def heading(time: datetime, period: Period = "day") -> str:
-    day = first_day(time, period)
+    return _heading(first_day(time, period), period)
+
+
+@lru_cache(4096)
+def _heading(day: date, period: Period) -> str:
     month = f"{MONTHS[day.month - 1]} {day.year}"
     return {"month": month, "week": f"Week of {day.day} {month}", "day": f"{day.day} {month}"}[period]
 

@@ -149,7 +149,7 @@ def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Coll
     """`column IN values` for numbers or text, as one parameter, so that no number of values is too many."""
     if connection.dialect.name == "sqlite":
         return column.in_(sa.select(sa.func.json_each(json.dumps(list(values))).table_valued("value").c.value))
-    return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
+    return column == sa.any_(_array(column, values))
 
 
 def among_pairs(
@@ -165,8 +165,18 @@ def among_pairs(
             same.c[second.name] == sa.func.json_extract(pair, "$[1]"),
         )
         return sa.literal_column(f"{first.table.name}.rowid").in_(found)
-    sides = [
-        sa.literal([pair[side] for pair in pairs], postgresql.ARRAY(column.type))
-        for side, column in enumerate((first, second))
-    ]
+    sides = [_array(column, [pair[side] for pair in pairs]) for side, column in enumerate((first, second))]
     return sa.tuple_(first, second).in_(sa.select(*map(sa.func.unnest, sides)))
+
+
+class _Untyped(sa.types.UserDefinedType[str]):
+    """Sent with no cast of its own, so that Postgres reads it once as a constant, and not again for each row."""
+
+    cache_ok = True
+
+
+def _array(column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[Any]:
+    kind = postgresql.ARRAY(column.type)
+    if isinstance(column.type, sa.Integer):  # Far quicker than having the driver adapt each number.
+        return sa.cast(sa.literal("{" + ",".join(map(str, map(int, values))) + "}", _Untyped()), kind)
+    return sa.literal(list(values), kind)

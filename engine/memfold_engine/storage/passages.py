@@ -6,36 +6,37 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from memfold_engine.storage.database import among, upsert
-from memfold_engine.storage.events import BODY, FACTS, to_passage
+from memfold_engine.storage.events import BODY, FACTS, IS_SET_ASIDE, to_passage
 from memfold_engine.storage.tables import events, passages, pools
 from memfold_engine.values import PART_BITS, Passage, passage_key
 
 _earlier = events.alias("earlier")
+_PLACE = ("conversation", "time", "seq")
+# Ordered by the conversation too, so that only one index can serve it, whatever the planner guesses of the user's size.
 _PREVIOUS = (
-    sa.select(_earlier.c.seq)
-    .where(
-        _earlier.c.user_id == events.c.user_id,
-        _earlier.c.conversation == events.c.conversation,
-        sa.tuple_(_earlier.c.time, _earlier.c.seq) < sa.tuple_(events.c.time, events.c.seq),
-    )
-    .order_by(_earlier.c.time.desc(), _earlier.c.seq.desc())
+    sa.select(sa.case((_earlier.c.conversation == events.c.conversation, _earlier.c.seq)))
+    .where(_earlier.c.user_id == events.c.user_id, sa.tuple_(*_earlier.c[_PLACE]) < sa.tuple_(*events.c[_PLACE]))
+    .order_by(*(column.desc() for column in _earlier.c[_PLACE]))
     .limit(1)
     .scalar_subquery()
 )
-_SELECT = (
-    sa.select(passages.c.key, sa.func.coalesce(passages.c.text, BODY), passages.c.parts, passages.c.vector, _PREVIOUS)
-    .add_columns(*FACTS)
-    .join_from(passages, events, (events.c.user_id == passages.c.user_id) & (events.c.seq == passages.c.seq))
-    .where(events.c.set_aside.is_(None))
-)
+_SELECT = sa.select(*passages.c["key", "seq", "text", "parts", "vector"])
 
 
 def _load(connection: sa.Connection, user_id: int, condition: sa.ColumnElement[bool]) -> list[Passage]:
+    """Two queries. As one join, Postgres took a large new user for a small one and compared every pair of rows."""
+    rows = connection.execute(_SELECT.where(passages.c.user_id == user_id, condition).order_by(passages.c.key)).all()
+    long = {row.seq for row in rows if row.parts > 1}
+    body = sa.case((~among(connection, events.c.seq, long), BODY)) if long else BODY
+    wanted = among(connection, events.c.seq, {row.seq for row in rows})
+    query = sa.select(events.c.seq, body, _PREVIOUS, *FACTS).where(events.c.user_id == user_id, wanted, ~IS_SET_ASIDE)
+    of_seq = {event[0]: event for event in connection.execute(query)} if rows else {}
     found = []
-    for row in connection.execute(_SELECT.where(passages.c.user_id == user_id, condition)):
-        passage = to_passage(row[0], row[1], row[5:])
-        passage.parts, passage.vector, passage.previous = row[2:5]
-        found.append(passage)
+    for key, seq, text, parts, vector in rows:
+        if event := of_seq.get(seq):
+            passage = to_passage(key, text or event[1], event[3:])
+            passage.parts, passage.vector, passage.previous = parts, vector, event[2]
+            found.append(passage)
     return found
 
 

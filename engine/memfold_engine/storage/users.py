@@ -28,7 +28,7 @@ class User(Pressure):
     tenant: str
     name: str
     revision: int = 0
-    """Rises whenever the context may have changed."""
+    """Rises whenever the context may have changed other than by new events."""
     erasures: int = 0
     source_tokens: int = 0
     last_seq: int = 0

@@ -286,3 +286,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_versions_user_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("user_id", "number", name=op.f("pk_versions")),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # From statistics, a user who has just imported a history looks tiny, and gets plans that read all of it.
+        for table in ("events", "passages", "notes", "summaries"):
+            op.execute(f"ALTER TABLE {table} ALTER COLUMN user_id SET STATISTICS 0")

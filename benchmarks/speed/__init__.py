@@ -1,0 +1,1 @@
+"""Each speed target beside its baseline, measured in one run: `python -m benchmarks.speed`."""

@@ -1,0 +1,142 @@
+"""Compression, and how it grows with histories, versions, users and workers."""
+
+import json
+import multiprocessing
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from datetime import timedelta
+from statistics import median
+
+import psycopg
+import sqlalchemy as sa
+
+from benchmarks.speed import corpus
+from benchmarks.speed.rig import Row, at_least, at_most, in_turn, load, percentiles, seconds
+from memfold_engine.compress import request_run
+from memfold_engine.storage import overview, tables, users
+from memfold_engine.storage.columns import now
+from memfold_engine.wiring import Engine
+from memfold_worker import tasks
+from tests.support.engines import Memory
+from tests.support.processes import Memfold, wait_until
+
+
+def one_user(rig):
+    events = json.loads(rig.history.read_bytes().splitlines()[0])["events"] if rig.history else corpus.events(500)
+    engine = rig.engine()
+    warm = Memory(engine, "warm")
+    load(warm, 300)
+    warm.compress(500)
+    memory = Memory(engine)
+    stored = seconds(memory.send, events)
+    ours = stored + seconds(memory.compress, memory.row().source_tokens // 5)
+    peer = rig.ask_peer("llmlingua", lines=[f"{e.get('speaker') or e.get('role')}: {e['text']}" for e in events])
+    baseline = f"LLMLingua-2: {peer:.1f} s" if peer else "not run"
+    yield at_least(f"compressing {len(events)} events by 80%", f"{ours:.2f} s", baseline, peer and peer / ours, 8)
+
+
+def flat_run(rig):
+    def run_after_new_events(events):
+        memory = rig.user_with(events)
+        load(memory, 20, start=memory.row().events)
+        return seconds(memory.compress)
+
+    pairs = [(run_after_new_events(20_000), run_after_new_events(2000)) for _ in range(5)]
+    ours, baseline = map(median, zip(*pairs, strict=True))
+    work = "a run after 20 new events, at 20,000"
+    yield at_most(work, f"{ours:.2f} s", f"at 2,000: {baseline:.2f} s", ours / baseline, 2)
+
+
+def idle_sweep(rig):
+    def with_idle_users(count):
+        engine = rig.engine(redis_url=rig.redis.url)
+        later = now() + timedelta(hours=1)
+        rows = [vars(users.User(id=n, tenant="t", name=str(n), due_at=later if n % 2 else None)) for n in range(count)]
+        with engine.database.write() as connection:
+            connection.execute(tables.users.insert(), rows)
+            connection.execute(sa.text("ANALYZE users"))
+        app = tasks.make_app(engine.settings)
+        return lambda _: tasks.dispatch_due(app, engine)
+
+    times = in_turn(300, with_idle_users(rig.size(100_000)), with_idle_users(1000))
+    ours, baseline = (percentiles(side)[0] for side in times)
+    yield at_most("an idle sweep of 100,000 users", f"{ours:.2f} ms", f"1,000: {baseline:.2f} ms", ours / baseline, 2)
+
+
+def _compress_alone(settings):
+    """In a process of its own, so that the peak memory is this run's."""
+    memory = Memory(Engine(settings))
+    _ = memory.engine.model, memory.engine.tokenizer
+    took = seconds(memory.compress)
+    return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def first_compression(rig):
+    def measure(events):
+        memory = Memory(rig.engine())
+        load(memory, rig.size(events))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+            return memory, *pool.submit(_compress_alone, memory.engine.settings).result()
+
+    (_, baseline, _), (memory, ours, peak) = measure(10_000), measure(100_000)
+    work = "first compression of 100,000 events"
+    yield at_most(work, f"{ours:.0f} s", f"of 10,000: {baseline:.1f} s", ours / baseline, 12)
+    yield Row("its peak resident memory", f"{peak:.2f} GB", "", None, "< 2 GB", peak < 2)
+    with psycopg.connect(memory.engine.settings.database_url) as connection:
+        (size,) = connection.execute("SELECT pg_database_size(current_database())").fetchone()
+    yield Row("its bytes in Postgres", f"{size / rig.size(100_000):,.0f} an event", "", None, "", None)
+
+
+def version_bytes(rig):
+    memory = Memory(rig.engine())
+
+    def stored():
+        sizes = "SELECT sum(pg_column_size({0}.*)), count(*) FROM {0}".format
+        with psycopg.connect(memory.engine.settings.database_url) as connection:
+            (notes, count), (versions, _) = (connection.execute(sizes(t)).fetchone() for t in ("notes", "versions"))
+        return notes + versions, count
+
+    load(memory, 400)
+    memory.compress()
+    first, first_notes = stored()
+    for n in range(rig.size(100) - 1):
+        load(memory, 2, start=400 + 2 * n)
+        memory.compress()
+    total, notes = stored()
+    ours = f"{total / 1e3:,.0f} kB, {notes:,} notes written"
+    baseline = f"the first: {first / 1e3:,.0f} kB, {first_notes} notes"
+    yield Row("100 versions, two events apart", ours, baseline, total / first, "follows the notes", None)
+
+
+def workers(rig):
+    count = rig.size(24)
+
+    def rate(processes):
+        rig.redis.flush()
+        engine = rig.engine()
+        env = {"MEMFOLD_DATABASE_URL": engine.settings.database_url, "MEMFOLD_REDIS_URL": rig.redis.url}
+        with Memfold.worker(env | {"MEMFOLD_SWEEP_SECONDS": 0.1}, "--concurrency", processes):
+            _serve_users(engine, range(-2 * processes, 0))  # Loads the models.
+            return count / _serve_users(engine, range(count))
+
+    one, two = rate(1), rate(2)
+    yield at_least("two single-threaded workers", f"{two:.2f} runs/s", f"one: {one:.2f} runs/s", two / one, 1.6)
+
+
+def _serve_users(engine, numbers):
+    """Seconds from the first request to the last version."""
+    memories = [Memory(engine, f"user-{n}") for n in numbers]
+    histories = [corpus.events(300, memory.owner.name) for memory in memories]
+
+    def finished():
+        with engine.database.read() as connection:
+            return sum(overview.finished_runs(connection, timedelta(hours=1)).values())
+
+    def serve(done):
+        for memory, history in zip(memories, histories, strict=True):
+            memory.send(history)
+            request_run(engine, memory.owner, None)
+        wait_until(lambda: finished() >= done, 900, "the runs")
+
+    return seconds(serve, finished() + len(memories))
