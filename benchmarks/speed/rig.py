@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.speed import corpus
 from memfold_engine.settings import load_settings
 from memfold_engine.wiring import Engine
@@ -51,6 +53,13 @@ def percentiles(samples):
 def in_turn(rounds, *actions):
     """For each action, its times. They alternate, so that a noisy moment falls on all alike."""
     return list(zip(*([seconds(action, n) for action in actions] for n in range(rounds)), strict=True))
+
+
+def limit_numeric_threads():
+    """As the `memfold` command does. Not through the environment, which would hold the peers back too."""
+    import sklearn.cluster  # noqa: F401 - only libraries that are loaded can be limited.
+
+    threadpool_limits(1)
 
 
 def load(memory, count, start=0):

@@ -63,7 +63,7 @@ class AsyncClient:
     async def all_events(self, user: str, *, conversation: str | None = None) -> AsyncIterator[Event]:
         cursor = None
         while True:
-            page = await self.events(user, conversation=conversation, cursor=cursor)
+            page = await self.events(user, conversation=conversation, limit=calls.PAGE_EVENTS, cursor=cursor)
             for event in page.events:
                 yield event
             if (cursor := page.next) is None:

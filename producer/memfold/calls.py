@@ -22,6 +22,7 @@ Reply = TypeVar("Reply")
 # Well under the server's limits, so that one request holds the database only briefly.
 SEND_EVENTS = limits.BATCH_EVENTS // 5
 SEND_BYTES = limits.BODY_BYTES // 4
+PAGE_EVENTS = 1000
 
 _ERRORS = {
     error.code: error

@@ -65,7 +65,7 @@ class Client:
         """Every event of a user, in time order, fetched a page at a time."""
         cursor = None
         while True:
-            page = self.events(user, conversation=conversation, cursor=cursor)
+            page = self.events(user, conversation=conversation, limit=calls.PAGE_EVENTS, cursor=cursor)
             yield from page.events
             if (cursor := page.next) is None:
                 return

@@ -74,7 +74,7 @@ def test_what_is_erased_under_a_run_survives_neither_it_nor_rollback_nor_redeliv
     ana.roll_back(1)
     assert ana.send([SECRET]).erased == 1
     letters.deliver(ana.engine, held := queue(ana, SECRET | {"user": "ana"}))
-    ana.engine.stream.settle([entry.id for entry in held])
+    ana.engine.stream.settle([letter.entry.id for letter in held])
 
     assert traces(ana.engine, "Quetiapine", "insomnia") == set()
     assert rows(ana.engine)["queries"] == []
@@ -92,7 +92,7 @@ def test_entries_that_intake_holds_during_an_erasure_are_dropped_even_without_an
 
 def test_a_stored_entry_without_an_id_is_known_when_it_is_redelivered(ana):
     letters.deliver(ana.engine, held := queue(ana, {"user": "ana", "text": "Quetiapine"}))
-    ana.engine.stream.settle([held[0].id])
+    ana.engine.stream.settle([held[0].entry.id])
     ana.erase(event=ana.events()[0].id)
     letters.deliver(ana.engine, held)
     assert traces(ana.engine, "Quetiapine") == set()

@@ -32,7 +32,7 @@ def test_any_name_works_as_a_user_an_id_and_a_conversation(client, name):
 
 def test_a_big_send_is_split_and_its_receipts_are_added_up(client, user, monkeypatch):
     monkeypatch.setattr(calls, "SEND_EVENTS", 7)
-    monkeypatch.setattr("memfold.client.PAGE_EVENTS", 4)
+    monkeypatch.setattr(calls, "PAGE_EVENTS", 4)
     events = [{"user": f"{user}{n % 2}", "id": n, "text": f"event {n}"} for n in range(20)]
     receipt = client.send_many([*events, events[0], events[1] | {"text": "other"}])
     assert (receipt.accepted, receipt.duplicates, receipt.conflicts) == (20, 1, ["1"])

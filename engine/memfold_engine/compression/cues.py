@@ -20,7 +20,7 @@ HAPPENED = _any_of(
 HYPOTHETICAL = _any_of(r"will|would|could|should|can|let's|\w+'ll|\w+'d")
 LASTING = _any_of(
     r"favou?rite|prefer\w*|love|hate|always|never|usually|every|decided|chose|plan\w*|named?|called",
-    "live|work|born|married|moved|started|joined|quit|stopped|gave up|no longer",
+    "live|work|born|married|moved?|started|joined|quit|stopped|gave up|no longer",
 )
 CHANGE = re.compile(
     _any_of(
