@@ -1,6 +1,7 @@
 """Turning text into vectors, with an ONNX model here or an OpenAI-compatible endpoint."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Protocol
 
@@ -16,7 +17,7 @@ from memfold_schemas.errors import Misconfigured, Unavailable
 _SETTING = "MEMFOLD_EMBEDDING_MODEL"
 _LONGEST_INPUT = 256
 # Small batches stay in the CPU's cache, and waste little on padding.
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256
 _REMOTE_BATCH = 64
 
 
@@ -28,14 +29,15 @@ class Embedder(Protocol):
 class OnnxEmbedder:
     def __init__(self, model: str, file: str, pooling: str, threads: int | None) -> None:
         import onnxruntime
+        from joblib import cpu_count
 
         self._pooling = pooling
         self._pieces = Tokenizer(model_file(model, "tokenizer.json", _SETTING), _SETTING).pieces
         self._pieces.enable_truncation(_LONGEST_INPUT)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or 0
-        # Idle threads would otherwise spin, and take the cores from requests and other workers.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Each thread takes whole batches. Splitting one batch among threads gained far less, and they spin.
+        options.intra_op_num_threads = 1
+        self._pool = ThreadPoolExecutor(threads or cpu_count(), "memfold-embed")
         path = model_file(model, file, f"{_SETTING} and MEMFOLD_EMBEDDING_FILE")
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
@@ -46,7 +48,9 @@ class OnnxEmbedder:
     def embed(self, texts: Sequence[str]) -> Vector:
         pieces = [encoding.ids for encoding in self._pieces.encode_batch_fast(list(texts))]
         order = sorted(range(len(pieces)), key=lambda at: len(pieces[at]))
-        vectors = np.concatenate([self._run(batch) for batch in _batches([pieces[at] for at in order])])
+        batches = list(_batches([pieces[at] for at in order]))
+        # A query is one batch, and must not queue behind an import's.
+        vectors = np.concatenate(list(self._pool.map(self._run, batches))) if batches[1:] else self._run(batches[0])
         return unit(vectors[np.argsort(order)])
 
     def _run(self, batch: list[list[int]]) -> Vector:
