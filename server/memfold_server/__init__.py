@@ -1,1 +1,1 @@
-"""The HTTP API and the command line."""
+"""The HTTP API, the MCP server, the inspector and the command line."""
