@@ -1,11 +1,13 @@
 """Real servers as fixtures, and isolation from the developer's own settings and data."""
 
 import os
+import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
+from memfold import Client
 from tests.support.processes import Memfold
 from tests.support.servers import Postgres, Redis
 
@@ -93,3 +95,15 @@ def server_url():
     """An embedded `memfold serve` that all tests share, so each picks user names of its own."""
     with Memfold.serve() as server:
         yield server.url
+
+
+@pytest.fixture
+def client(server_url):
+    with Client(server_url) as opened:
+        yield opened
+
+
+@pytest.fixture
+def user():
+    """A name that no other test has."""
+    return uuid.uuid4().hex

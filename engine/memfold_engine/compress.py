@@ -14,7 +14,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from memfold_engine import embedding, leases, metrics, sizes, summarise, suspects
-from memfold_engine.compression.folding import Folded, Material, fold
+from memfold_engine.compression.folding import Folded, fold
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics, arrange
 from memfold_engine.compression.triggers import has_churned
 from memfold_engine.leases import Lease, LeaseLost

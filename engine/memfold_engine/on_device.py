@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from memfold_engine.compression.clustering import kmeans
-from memfold_engine.compression.folding import Material, fold
+from memfold_engine.compression.folding import fold
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.models.embedder import load_embedder
 from memfold_engine.models.tokenizer import load_tokenizer

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from memfold_engine import metrics
-from memfold_engine.compression.folding import Material, fits
+from memfold_engine.compression.folding import fits
 from memfold_engine.compression.llm import prompts
 from memfold_engine.compression.llm.acceptance import Accepted, accept
 from memfold_engine.compression.llm.blocks import BLOCK_TOKENS, Block, make_blocks, worth_a_note
 from memfold_engine.compression.llm.replies import Refused, Verdicts, parse, read_reply
-from memfold_engine.compression.material import prepare
+from memfold_engine.compression.material import Material, prepare
 from memfold_engine.compression.topics import Topics
 from memfold_engine.compression.triggers import back_off
 from memfold_engine.leases import Lease

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memfold_engine.compression.extracts import extracts
-from memfold_engine.compression.folding import Material, fold
+from memfold_engine.compression.folding import fold
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.recall.rendering import render
 from memfold_engine.text.claims import NEGATIONS, claim_of

@@ -1,21 +1,8 @@
-import uuid
-
 import pytest
 
 from memfold import Client, InvalidInput, Misconfigured, NotFound, Unavailable, calls
 from memfold_schemas import limits
 from tests.support.processes import free_port
-
-
-@pytest.fixture
-def client(server_url):
-    with Client(server_url) as client:
-        yield client
-
-
-@pytest.fixture
-def user():
-    return uuid.uuid4().hex
 
 
 @pytest.mark.parametrize("name", ["ana/x", "ana%", "..", ".", "a?b#c", "ana%2Fx", "安娜 "])

@@ -13,8 +13,6 @@ from memfold_engine.compression.topics import Topics
 from memfold_engine.recall.packing import Prompt, line_tokens, trim
 from memfold_engine.values import Count, Entry, Passage, centre, seq_of, verbatim
 
-__all__ = ["Folded", "Material", "fits", "fold"]
-
 # The last turns stay word for word only as far as this share of the budget.
 _RECENT_SHARE = 0.4
 _POOL_BUDGETS = 8
