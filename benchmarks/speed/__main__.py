@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed import reads, runs, writes
-from benchmarks.speed.rig import Rig, limit_numeric_threads
+from benchmarks.speed.rig import Rig, as_the_command_does
 from tests.support.servers import Postgres, Redis
 
 MEASURES = {
@@ -25,7 +25,7 @@ def main():
     parser.add_argument("--history", type=Path, help='JSON Lines; the "events" of its first line are compressed')
     parser.add_argument("--scale", type=float, default=1, help="below 1 for a quick trial, whose figures mean little")
     arguments = parser.parse_args()
-    limit_numeric_threads()
+    as_the_command_does()
     print("| work | memfold | baseline | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |")
     with Postgres() as postgres, Redis() as redis, TemporaryDirectory() as folder:
         rig = Rig(postgres, redis, Path(folder), arguments.peers, arguments.history, arguments.scale)

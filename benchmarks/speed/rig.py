@@ -13,6 +13,7 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import corpus
+from memfold_engine.process import tune_interpreter
 from memfold_engine.settings import load_settings
 from memfold_engine.wiring import Engine
 from tests.support.engines import Memory
@@ -55,11 +56,12 @@ def in_turn(rounds, *actions):
     return list(zip(*([seconds(action, n) for action in actions] for n in range(rounds)), strict=True))
 
 
-def limit_numeric_threads():
-    """As the `memfold` command does. Not through the environment, which would hold the peers back too."""
+def as_the_command_does():
+    """Set this process up as `memfold` would. Not through the environment, which would hold the peers back too."""
     import sklearn.cluster  # noqa: F401 - only libraries that are loaded can be limited.
 
     threadpool_limits(1)
+    tune_interpreter()
 
 
 def load(memory, count, start=0):

@@ -12,7 +12,7 @@ import psycopg
 import sqlalchemy as sa
 
 from benchmarks.speed import corpus
-from benchmarks.speed.rig import Row, at_least, at_most, in_turn, limit_numeric_threads, load, percentiles, seconds
+from benchmarks.speed.rig import Row, as_the_command_does, at_least, at_most, in_turn, load, percentiles, seconds
 from memfold_engine.compress import request_run
 from memfold_engine.storage import overview, tables, users
 from memfold_engine.storage.columns import now
@@ -66,7 +66,7 @@ def idle_sweep(rig):
 
 def _compress_alone(settings):
     """In a process of its own, so that the peak memory is this run's."""
-    limit_numeric_threads()
+    as_the_command_does()
     memory = Memory(Engine(settings))
     _ = memory.engine.model, memory.engine.tokenizer
     took = seconds(memory.compress)

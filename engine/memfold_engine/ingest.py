@@ -1,14 +1,15 @@
 """Storing events. Both ways in end here."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from memfold_engine import metrics
 from memfold_engine.echoed import Echoes, without_erased_lines
-from memfold_engine.recall.rendering import heading, line
+from memfold_engine.recall.packing import line_tokens
+from memfold_engine.recall.rendering import heading
 from memfold_engine.storage import events, outbox, tombstones, users
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.users import Owner, User
@@ -25,7 +26,7 @@ def add_events(engine: Engine, owner: Owner, batch: Sequence[PostedEvent], resto
         if event.user not in (None, owner.name):
             raise InvalidInput(f"events.{position}.user: differs from the user that the request is for")
     deliveries = [(owner, event) for event in batch]
-    sizes = count_lines(engine, deliveries)
+    sizes = [count_line(engine, event) for event in batch]
     with engine.database.write() as connection:
         outcomes = store(engine, connection, deliveries, sizes, restore)
     announce(engine, outcomes)
@@ -37,9 +38,9 @@ def add_events(engine: Engine, owner: Owner, batch: Sequence[PostedEvent], resto
     )
 
 
-def count_lines(engine: Engine, deliveries: Sequence[Delivery]) -> list[int]:
-    """Apart from `store`, so that no lock is held meanwhile."""
-    return [engine.tokenizer.count(_line(event, event.text) + "\n") for _, event in deliveries]
+def count_line(engine: Engine, event: PostedEvent, text: str | None = None) -> int:
+    """Tokens of the event's line, or of its line with another text. Callers count before they take any lock."""
+    return line_tokens(event.speaker or event.role, text or event.text, engine.tokenizer.count)
 
 
 def announce(engine: Engine, outcomes: Sequence[str]) -> None:
@@ -55,7 +56,7 @@ def store(
     if not deliveries:
         return []
     locked = users.lock_or_create(connection, {owner for owner, _ in deliveries})
-    unerased = _unerased(connection, deliveries, restore)
+    unerased = _unerased(connection, deliveries, tombstones.owners_with_any(connection, locked), restore)
     texts = events.stored_texts(connection, {(locked[owner].id, event.id) for owner, event in deliveries})
     echoes = Echoes(connection)
     outcomes: list[Outcome] = []
@@ -69,26 +70,29 @@ def store(
         else:
             outcomes.append("accepted")
             texts[user.id, event.id] = event.text
-            size = tokens if event.text == sent.text else engine.tokenizer.count(_line(event, event.text) + "\n")
+            size = tokens if event.text == sent.text else count_line(engine, event)
             rows.append(_admit(engine, user, event, size, echoes.fresh_text(user, event.text)))
     _write(engine, connection, list(locked.values()), rows)
     return outcomes
 
 
-def _unerased(connection: sa.Connection, deliveries: Sequence[Delivery], restore: bool) -> list[PostedEvent | None]:
+def _unerased(
+    connection: sa.Connection, deliveries: Sequence[Delivery], with_erasures: Set[Owner], restore: bool
+) -> list[PostedEvent | None]:
     """Each event less the erased lines that it echoes, or None if it was erased itself."""
     kept: list[PostedEvent | None] = [event for _, event in deliveries]
-    own: dict[Owner, dict[int, PostedEvent]] = defaultdict(dict)
+    by_owner: dict[Owner, dict[int, PostedEvent]] = defaultdict(dict)
     for position, (owner, event) in enumerate(deliveries):
-        own[owner][position] = event
-    for owner in tombstones.owners_with_any(connection, own):
+        if owner in with_erasures:
+            by_owner[owner][position] = event
+    for owner, own in by_owner.items():
         if restore:
-            tombstones.lift(connection, owner, {tombstones.mark_of(owner, e.id, e.text) for e in own[owner].values()})
+            tombstones.lift(connection, owner, {tombstones.mark_of(owner, e.id, e.text) for e in own.values()})
             continue
-        texts = {at: without_erased_lines(connection, owner, event.text) for at, event in own[owner].items()}
-        marks = {at: {tombstones.mark_of(owner, e.id, t) for t in {e.text, texts[at]}} for at, e in own[owner].items()}
+        texts = {at: without_erased_lines(connection, owner, event.text) for at, event in own.items()}
+        marks = {at: {tombstones.mark_of(owner, e.id, t) for t in {e.text, texts[at]}} for at, e in own.items()}
         buried = tombstones.present(connection, owner, set().union(*marks.values()))
-        for at, event in own[owner].items():
+        for at, event in own.items():
             alive = texts[at] and buried.isdisjoint(marks[at])
             kept[at] = event.model_copy(update={"text": texts[at]}) if alive else None
     return kept
@@ -96,7 +100,7 @@ def _unerased(connection: sa.Connection, deliveries: Sequence[Delivery], restore
 
 def _admit(engine: Engine, user: User, event: PostedEvent, tokens: int, fresh_text: str | None) -> dict[str, Any]:
     if fresh_text is not None:
-        tokens = engine.tokenizer.count(_line(event, fresh_text) + "\n") if fresh_text else 0
+        tokens = count_line(engine, event, fresh_text) if fresh_text else 0
     title = heading(event.time)
     if title != user.last_heading:
         user.last_heading = title
@@ -120,7 +124,3 @@ def _write(engine: Engine, connection: sa.Connection, locked: list[User], rows: 
     # A redelivery for an erased user must not bring back even their name.
     if empty := [user.id for user in locked if not (user.last_seq or user.version or user.has_open_run)]:
         users.delete(connection, empty)
-
-
-def _line(event: PostedEvent, text: str) -> str:
-    return line(event.speaker or event.role, text)

@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from memfold_engine import ingest
+from memfold_engine.logs import explain
 from memfold_engine.storage import dead_letters
 from memfold_engine.storage.stream import StreamEntry
 from memfold_engine.storage.users import Owner
 from memfold_engine.wiring import Engine
 from memfold_schemas import limits
-from memfold_schemas.errors import InvalidInput, NotFound, describe
+from memfold_schemas.errors import InvalidInput, MemfoldError, NotFound, describe
 from memfold_schemas.events import DEFAULT_TENANT, Event, Name, Receipt, storable
 from memfold_schemas.status import DeadLetterPage
 
@@ -22,7 +23,7 @@ _NAME = TypeAdapter(Name)
 _CONFLICT = "id: is already stored with other text"
 
 
-@dataclass
+@dataclass(slots=True)
 class Letter:
     """A stream entry, read as far as it can be."""
 
@@ -31,6 +32,8 @@ class Letter:
     fields: Any = None
     event: Event | None = None
     reason: str = ""
+    tokens: int = 0
+    """Of its event's line, once `read_letters` has counted them."""
 
     def name(self, field: str) -> str | None:
         """The `user`, `id` or `conversation` that it gives, so that erasure can find even a bad entry."""
@@ -57,7 +60,7 @@ def read_letter(entry: StreamEntry) -> Letter:
         payload = entry.fields[b"event"]
         if len(payload) > limits.BODY_BYTES:
             raise InvalidInput(f"event: is over the limit of {limits.BODY_BYTES:,} bytes")
-        letter.fields = fields = _JSON.decode(payload.decode("utf-8-sig", errors="surrogatepass"))
+        letter.fields = fields = _JSON.decode(payload.decode(errors="surrogatepass").removeprefix("\ufeff"))
         if isinstance(fields, dict) and (fields.get("id") is None or fields.get("time") is None):
             # Taken from the entry, so that a redelivery gives the same event.
             given = {name: value for name, value in fields.items() if value is not None}
@@ -82,11 +85,25 @@ def read_letter(entry: StreamEntry) -> Letter:
     return letter
 
 
+def read_letters(engine: Engine, entries: Sequence[StreamEntry]) -> list[Letter]:
+    """Ready to deliver. This is most of intake's own work, and needs no server."""
+    letters = [read_letter(entry) for entry in entries]
+    for letter in letters:
+        try:
+            letter.tokens = ingest.count_line(engine, letter.event) if letter.event else 0
+        except MemfoldError:
+            raise
+        except Exception as error:  # noqa: BLE001
+            # One entry must not block the stream.
+            letter.event, letter.reason = None, explain(error)
+    return letters
+
+
 def deliver(engine: Engine, letters: Sequence[Letter]) -> None:
     """In one transaction, each entry becomes an event or a dead letter, or is known to be neither."""
     good = [(letter, letter.event) for letter in letters if letter.event]
     deliveries = [(Owner(letter.tenant, event.user), event) for letter, event in good]
-    sizes = ingest.count_lines(engine, deliveries)
+    sizes = [letter.tokens for letter, _ in good]
     with engine.database.write() as connection:
         outcomes = ingest.store(engine, connection, deliveries, sizes, restore=False)
         bad = [letter.dead(letter.reason) for letter in letters if not letter.event]

@@ -24,12 +24,16 @@ _METADATA_TOO_LARGE = f"is over the limit of {limits.METADATA_BYTES:,} bytes"
 
 def storable(value: Any) -> Any:
     """Text with each character that a database refuses replaced by U+FFFD."""
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+    return _UNSTORABLE.sub("\ufffd", value) if _needs_repair(value) else value
+
+
+def _needs_repair(value: Any) -> bool:
+    return isinstance(value, str) and ("\0" in value if value.isascii() else bool(_UNSTORABLE.search(value)))
 
 
 def _name(value: Any) -> Any:
     # Repairing a name could make two users one, so it is refused instead.
-    if isinstance(value, str) and _UNSTORABLE.search(value):
+    if _needs_repair(value):
         raise ValueError("must not hold NUL or half of a surrogate pair")
     return str(value) if type(value) is int else value
 
@@ -43,7 +47,7 @@ def _text(text: str) -> str:
 
 
 def _not_a_short_number(value: Any) -> Any:
-    if isinstance(value, str | int | float) and _SHORT_NUMBER.fullmatch(str(value)):
+    if isinstance(value, (str, int, float)) and _SHORT_NUMBER.fullmatch(str(value)):
         raise ValueError("is a number too small for Unix time; write it like 2025-03-02T09:30:00Z")
     return value
 
@@ -109,7 +113,9 @@ class PostedEvent(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_means_absent(cls, fields: Any) -> Any:
-        return {name: value for name, value in fields.items() if value is not None} if type(fields) is dict else fields
+        if type(fields) is dict and None in fields.values():
+            return {name: value for name, value in fields.items() if value is not None}
+        return fields
 
 
 class Event(PostedEvent):

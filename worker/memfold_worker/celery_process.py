@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 
+from memfold_engine.process import tune_interpreter
 from memfold_engine.settings import load_settings
 from memfold_worker.tasks import make_app
 
@@ -16,5 +17,6 @@ def _die_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    tune_interpreter()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     make_app(load_settings()).start(sys.argv[1:])

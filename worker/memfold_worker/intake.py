@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from memfold_engine import letters, metrics
-from memfold_engine.letters import Letter, read_letter
+from memfold_engine.letters import Letter, read_letters
 from memfold_engine.logs import explain, log
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.stream import Stream, StreamEntry
+from memfold_engine.storage.stream import Stream
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError
 
@@ -35,12 +35,12 @@ class Intake:
             wait([ahead])  # What it read is pending now, and is read again behind the batch that failed.
             ahead = None
         if recovering and not self._stream.join():
-            self._take(_letters(self._stream.oldest(_BATCH)))  # Makes room for the group.
+            self._take(read_letters(self._engine, self._stream.oldest(_BATCH)))  # Makes room for the group.
             return True
         if time.monotonic() >= self._next_rescue:
             patience = self._engine.settings.lease_seconds / 2
             for entries in self._stream.abandoned(self._name, patience, _BATCH):
-                self._take(_letters(entries))
+                self._take(read_letters(self._engine, entries))
             self._next_rescue = time.monotonic() + patience / 4
         batch = ahead.result() if ahead else self._read(own_pending=recovering)
         if len(batch) == _BATCH and not recovering:
@@ -51,7 +51,7 @@ class Intake:
         return True
 
     def _read(self, own_pending: bool) -> list[Letter]:
-        return _letters(self._stream.read(self._name, _BATCH, own_pending))
+        return read_letters(self._engine, self._stream.read(self._name, _BATCH, own_pending))
 
     def _take(self, batch: Sequence[Letter]) -> None:
         if batch:
@@ -73,7 +73,3 @@ class Intake:
             else:
                 log("entry_set_aside", logging.ERROR, error, entry=batch[0].entry.id)
                 letters.set_aside(self._engine, batch[0], explain(error))
-
-
-def _letters(entries: Sequence[StreamEntry]) -> list[Letter]:
-    return [read_letter(entry) for entry in entries]

@@ -1,7 +1,7 @@
 """Counting tokens as the app's model would."""
 
-import re
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import tokenizers
@@ -11,8 +11,27 @@ from memfold_schemas.errors import Misconfigured
 
 _CACHED_WORDS = 100_000
 _PROBES = ("By the way, one of the 12 dogs in the U.S. isn't here.\n", '8 May 2023\nAna: "it is - of course - (so)"')
-# Runs of white space are tokens of their own, and text with few spaces would fill the cache with whole sentences.
-_IRREGULAR = re.compile(r" (?:\s|[^ ]{60})|[^\S ] |\0|\A[^ ]{60}")
+# Text with few spaces would fill the cache with whole sentences.
+_LONGEST_CACHED_WORD = 60
+
+
+class _RunOfSpaceError(Exception):
+    """White space beside white space is a token of its own, and belongs to neither word."""
+
+
+class _WordCounts(dict[str, int]):
+    def __init__(self, encode: Callable[[str], int], lead: str) -> None:
+        self._encode, self._lead = encode, lead
+
+    def __missing__(self, word: str) -> int:
+        if self._lead and not word[:1].strip():
+            raise _RunOfSpaceError
+        count = self._encode(self._lead + word)
+        if len(word) <= _LONGEST_CACHED_WORD:
+            if len(self) >= _CACHED_WORDS:
+                self.clear()
+            self[word] = count
+        return count
 
 
 class Tokenizer:
@@ -24,20 +43,25 @@ class Tokenizer:
         # Some files pad and cut every text to one length.
         self.pieces.no_padding()
         self.pieces.no_truncation()
-        self._count_word = lru_cache(_CACHED_WORDS)(self._encode)
+        self._first, self._after_space = _WordCounts(self._encode, ""), _WordCounts(self._encode, " ")
         self._adds_up = isinstance(self.pieces.decoder, tokenizers.decoders.ByteLevel) and all(
             self._encode(probe) == self._by_words(probe) for probe in _PROBES
         )
 
     def count(self, text: str) -> int:
         """A byte-level tokenizer never joins two words, so theirs can be counted once each and added up."""
-        return self._by_words(text) if self._adds_up and not _IRREGULAR.search(text) else self._encode(text)
+        try:
+            return self._by_words(text) if self._adds_up else self._encode(text)
+        except _RunOfSpaceError:
+            return self._encode(text)
 
     def forget_words(self) -> None:
-        self._count_word.cache_clear()
+        self._first.clear()
+        self._after_space.clear()
 
     def _by_words(self, text: str) -> int:
-        return sum(map(self._count_word, text.replace(" ", "\0 ").split("\0")))
+        first, *others = text.split(" ")
+        return sum(map(self._after_space.__getitem__, others), self._first[first])
 
     def _encode(self, text: str) -> int:
         return len(self.pieces.encode_batch_fast([text], add_special_tokens=False)[0])

@@ -36,7 +36,8 @@ class Embedding(TypeDecorator[Vector]):
 
 
 def offset_of(time: datetime) -> int:
-    return int((time.utcoffset() or timedelta()).total_seconds())
+    offset = time.utcoffset()
+    return int(offset.total_seconds()) if offset else 0
 
 
 def at_offset(time: datetime, seconds: int) -> datetime:

@@ -2,15 +2,13 @@
 
 import json
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic_core import to_json
-from sqlalchemy.dialects import postgresql, sqlite
 
 from memfold_engine.settings import address
 from memfold_schemas.errors import Misconfigured, Unavailable
@@ -129,54 +127,3 @@ def _is_unusable(error: sa.exc.DBAPIError) -> bool:
 def _configure_sqlite(connection: Any, _: object) -> None:
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
-
-
-def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-    """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-
-
-def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
-    """For rows of plain values and UTC times. Postgres gets them as one statement, and not one each."""
-    if connection.dialect.name == "sqlite":
-        connection.execute(table.insert(), rows)
-    else:
-        statement = f"INSERT INTO {table.name} SELECT * FROM json_populate_recordset(NULL::{table.name}, %s)"
-        connection.exec_driver_sql(statement, (to_json(rows).decode(),))
-
-
-def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[bool]:
-    """`column IN values` for numbers or text, as one parameter, so that no number of values is too many."""
-    if connection.dialect.name == "sqlite":
-        return column.in_(sa.select(sa.func.json_each(json.dumps(list(values))).table_valued("value").c.value))
-    return column == sa.any_(_array(column, values))
-
-
-def among_pairs(
-    connection: sa.Connection, first: sa.Column[Any], second: sa.Column[Any], pairs: Collection[tuple[Any, Any]]
-) -> sa.ColumnElement[bool]:
-    """`(first, second) IN pairs`, for two columns that begin an index."""
-    if connection.dialect.name == "sqlite":
-        # A join, because for IN with a number and a text SQLite would search its index by the number alone.
-        pair = sa.func.json_each(json.dumps(list(pairs))).table_valued("value").c.value
-        same = first.table.alias("same")
-        found = sa.select(sa.literal_column("same.rowid", sa.BigInteger)).where(
-            same.c[first.name] == sa.func.json_extract(pair, "$[0]"),
-            same.c[second.name] == sa.func.json_extract(pair, "$[1]"),
-        )
-        return sa.literal_column(f"{first.table.name}.rowid").in_(found)
-    sides = [_array(column, [pair[side] for pair in pairs]) for side, column in enumerate((first, second))]
-    return sa.tuple_(first, second).in_(sa.select(*map(sa.func.unnest, sides)))
-
-
-class _Untyped(sa.types.UserDefinedType[str]):
-    """Sent with no cast of its own, so that Postgres reads it once as a constant, and not again for each row."""
-
-    cache_ok = True
-
-
-def _array(column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[Any]:
-    kind = postgresql.ARRAY(column.type)
-    if isinstance(column.type, sa.Integer):  # Far quicker than having the driver adapt each number.
-        return sa.cast(sa.literal("{" + ",".join(map(str, map(int, values))) + "}", _Untyped()), kind)
-    return sa.literal(list(values), kind)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from memfold_engine.storage import tombstones
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.database import upsert
+from memfold_engine.storage.statements import upsert
 from memfold_engine.storage.tables import dead_letters
 from memfold_engine.storage.users import Owner
 from memfold_schemas.status import DeadLetter

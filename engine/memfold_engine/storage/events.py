@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import at_offset, offset_of
-from memfold_engine.storage.database import among, among_pairs, insert_many
+from memfold_engine.storage.statements import among, among_pairs, insert_many
 from memfold_engine.storage.tables import events
 from memfold_engine.storage.users import User
 from memfold_engine.values import Passage, passage_key
@@ -39,7 +39,7 @@ def to_row(event: PostedEvent, user_id: int, seq: int, tokens: int, fresh_text: 
         "seq": seq,
         "id": event.id,
         "text": event.text,
-        "time": event.time.astimezone(UTC),
+        "time": event.time,
         "utc_offset": offset_of(event.time),
         "tokens": tokens,
         "conversation": event.conversation or "",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.database import upsert
+from memfold_engine.storage.statements import upsert
 from memfold_engine.storage.tables import current_index, embedding_model, notes, passages, queries, summaries
 from memfold_engine.values import Vector
 

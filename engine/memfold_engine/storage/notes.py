@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import at_offset, offset_of
-from memfold_engine.storage.database import among, upsert
+from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import notes, topics
 from memfold_engine.values import NO_VECTOR, Entry, Part, Vector
 from memfold_schemas.notes import Note

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import Moment, now
-from memfold_engine.storage.database import upsert
+from memfold_engine.storage.statements import listed, upsert
 from memfold_engine.storage.tables import outbox, users
 from memfold_schemas.events import new_id
 
@@ -20,24 +20,22 @@ class Claim(NamedTuple):
     failures: int
 
 
-def _insert(connection: sa.Connection, verify: bool, rows: sa.Select[*tuple[object, ...]] | None = None) -> sa.Insert:
-    insert = upsert(connection, outbox)
-    if rows is not None:
-        insert = insert.from_select(["user_id", "revision", "verify", "failures", "created", "due_at"], rows)
+def _add(connection: sa.Connection, user_id: sa.ColumnElement[int], verify: bool) -> None:
+    moment = sa.literal(now(), Moment)
+    row = {"revision": sa.literal(1), "verify": sa.literal(int(verify)), "failures": sa.literal(0)}
+    # In order, so that two writers cannot deadlock. SQLite needs a WHERE before ON CONFLICT.
+    rows = sa.select(user_id, *row.values(), moment, moment).where(user_id >= 0).order_by(user_id)
+    insert = upsert(connection, outbox).from_select(["user_id", *row, "created", "due_at"], rows)
     changes = {"revision": outbox.c.revision + 1, "verify": outbox.c.verify + int(verify)}
-    return insert.on_conflict_do_update(index_elements=["user_id"], set_=changes)
+    connection.execute(insert.on_conflict_do_update(index_elements=["user_id"], set_=changes))
 
 
 def add(connection: sa.Connection, user_ids: Collection[int], verify: bool = False) -> None:
-    row = {"revision": 1, "verify": int(verify), "failures": 0, "created": now(), "due_at": now()}
-    connection.execute(_insert(connection, verify), [row | {"user_id": user_id} for user_id in sorted(user_ids)])
+    _add(connection, listed(connection, user_ids), verify)
 
 
 def add_everyone(connection: sa.Connection) -> None:
-    moment, one = sa.literal(now(), Moment), sa.literal(1)
-    # SQLite needs a WHERE before ON CONFLICT.
-    rows = sa.select(users.c.id, one, one, sa.literal(0), moment, moment).where(users.c.id >= 0).order_by(users.c.id)
-    connection.execute(_insert(connection, True, rows))
+    _add(connection, users.c.id, verify=True)
 
 
 def has_due(connection: sa.Connection) -> bool:

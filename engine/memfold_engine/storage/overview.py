@@ -6,8 +6,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.database import upsert
 from memfold_engine.storage.events import IS_SET_ASIDE
+from memfold_engine.storage.statements import upsert
 from memfold_engine.storage.tables import dead_letters, events, heartbeats, outbox, runs, users
 
 

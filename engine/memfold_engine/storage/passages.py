@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from memfold_engine.storage.database import among, upsert
 from memfold_engine.storage.events import BODY, FACTS, IS_SET_ASIDE, to_passage
+from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import events, passages, pools
 from memfold_engine.values import PART_BITS, Passage, passage_key
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from memfold_engine.storage.database import upsert
+from memfold_engine.storage.statements import upsert
 from memfold_engine.storage.tables import queries
 from memfold_engine.values import Vector
 

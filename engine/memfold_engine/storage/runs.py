@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.database import upsert
+from memfold_engine.storage.statements import upsert
 from memfold_engine.storage.tables import runs, users
 from memfold_engine.storage.users import User
 from memfold_schemas.events import new_id

@@ -1,5 +1,6 @@
 """The Redis stream that producers write to, read through one consumer group."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,10 +15,13 @@ from memfold_schemas.events import STREAM
 GROUP = "intake"
 _PAGE = 1000
 # A script, because a full Redis refuses every command inside MULTI, even those that free memory.
+# Lua's stack takes a few thousand arguments at most.
 _SETTLE = """
-for at = 2, #ARGV do
-    redis.call('XACK', KEYS[1], ARGV[1], ARGV[at])
-    redis.call('XDEL', KEYS[1], ARGV[at])
+local ids = cjson.decode(ARGV[2])
+for at = 1, #ids, 1000 do
+    local last = math.min(at + 999, #ids)
+    redis.call('XACK', KEYS[1], ARGV[1], unpack(ids, at, last))
+    redis.call('XDEL', KEYS[1], unpack(ids, at, last))
 end
 """
 
@@ -102,7 +106,7 @@ class Stream:
         """Acknowledge and delete by id. Nothing is trimmed by length, so the stream is exactly what SQL lacks."""
         if ids:
             with self._named_failures():
-                self._redis.eval(_SETTLE, 1, STREAM, GROUP, *ids)
+                self._redis.eval(_SETTLE, 1, STREAM, GROUP, json.dumps(ids))
 
     def everything(self) -> Iterator[StreamEntry]:
         """Every entry that is there now, read or not."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from memfold_engine.storage.database import among, upsert
+from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import summaries
 from memfold_engine.values import Summary, seq_of
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
-from memfold_engine.storage.database import upsert
+from memfold_engine.storage.statements import upsert
 from memfold_engine.storage.tables import tombstones
 from memfold_engine.storage.users import Owner
 

@@ -4,13 +4,13 @@ import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from memfold_engine.compression.triggers import Pressure, Thresholds, crossed, next_run
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.database import among, among_pairs, upsert
+from memfold_engine.storage.statements import among, among_pairs, update_many, upsert
 from memfold_engine.storage.tables import users
 
 
@@ -60,20 +60,18 @@ class User(Pressure):
 
 _BY_OWNER = sa.select(users).where(users.c.tenant == sa.bindparam("tenant"), users.c.name == sa.bindparam("name"))
 _BY_ID = sa.select(users).where(users.c.id == sa.bindparam("id"))
-_SAVE = users.update().where(users.c.id == sa.bindparam("user_id"))
 
 
-def _user(row: sa.RowMapping | None) -> User | None:
-    return User(**row) if row else None
+def _user(row: sa.Row[*tuple[Any, ...]] | None) -> User | None:
+    return User(**row._asdict()) if row else None
 
 
 def find(connection: sa.Connection, owner: Owner, lock: bool = False) -> User | None:
-    query = _BY_OWNER.with_for_update() if lock else _BY_OWNER
-    return _user(connection.execute(query, owner._asdict()).mappings().first())
+    return _user(connection.execute(_BY_OWNER.with_for_update() if lock else _BY_OWNER, owner._asdict()).first())
 
 
 def get(connection: sa.Connection, user_id: int, lock: bool = False) -> User | None:
-    return _user(connection.execute(_BY_ID.with_for_update() if lock else _BY_ID, {"id": user_id}).mappings().first())
+    return _user(connection.execute(_BY_ID.with_for_update() if lock else _BY_ID, {"id": user_id}).first())
 
 
 def lock_or_create(connection: sa.Connection, owners: Collection[Owner]) -> dict[Owner, User]:
@@ -84,8 +82,8 @@ def lock_or_create(connection: sa.Connection, owners: Collection[Owner]) -> dict
         missing = [User(id=secrets.randbits(63), tenant=t, name=name) for t, name in sorted(set(owners) - known)]
         if missing:
             connection.execute(upsert(connection, users).on_conflict_do_nothing(), [vars(user) for user in missing])
-        rows = connection.execute(sa.select(users).where(named).order_by(users.c.id).with_for_update()).mappings()
-        found = {Owner(row["tenant"], row["name"]): User(**row) for row in rows}
+        rows = connection.execute(sa.select(users).where(named).order_by(users.c.id).with_for_update()).all()
+        found = {Owner(row.tenant, row.name): User(**row._asdict()) for row in rows}
         if len(found) == len(owners):  # Otherwise one was erased in between.
             return found
 
@@ -97,9 +95,8 @@ def save(connection: sa.Connection, thresholds: Thresholds, *changed: User) -> N
         own = thresholds.for_target(user.target_tokens)
         user.crossed_at = (user.crossed_at or moment) if crossed(user, own) else None
         user.due_at = _due_at(user, own, moment)
-    fixed = ("id", "tenant", "name")
-    rows = [{"user_id": user.id} | {k: v for k, v in vars(user).items() if k not in fixed} for user in changed]
-    connection.execute(_SAVE, rows)
+    rows = [{name: value for name, value in vars(user).items() if name not in Owner._fields} for user in changed]
+    update_many(connection, users, rows)
 
 
 def _due_at(user: User, thresholds: Thresholds, moment: datetime) -> datetime | None:
@@ -138,13 +135,13 @@ def mark_dispatched(connection: sa.Connection, user_ids: Collection[int], patien
 
 def next_after(connection: sa.Connection, user_id: int) -> User | None:
     query = sa.select(users).where(users.c.id > user_id).order_by(users.c.id).limit(1)
-    return _user(connection.execute(query).mappings().first())
+    return _user(connection.execute(query).first())
 
 
 def page(connection: sa.Connection, tenant: str, prefix: str, after: str, limit: int) -> list[User]:
     starts = sa.func.substr(users.c.name, 1, len(prefix)) == prefix
     query = sa.select(users).where(users.c.tenant == tenant, users.c.name > after, starts)
-    return [User(**row) for row in connection.execute(query.order_by(users.c.name).limit(limit)).mappings()]
+    return [User(**row._asdict()) for row in connection.execute(query.order_by(users.c.name).limit(limit))]
 
 
 def forget_vectors(connection: sa.Connection) -> None:

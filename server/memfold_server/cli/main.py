@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from memfold_engine.process import tune_interpreter
 from memfold_schemas.errors import MemfoldError
 from memfold_server.cli import compress, evaluate, files, local, memory, operations
 from memfold_server.cli.terminal import report
@@ -36,6 +37,7 @@ def main() -> None:
     # Clustering's matrices are small. More threads gain nothing, and on a busy machine they spin.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    tune_interpreter()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output is a file that memfold may read back, whatever the locale or the platform.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

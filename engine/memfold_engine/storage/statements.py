@@ -1,0 +1,106 @@
+"""What Postgres and SQLite spell differently, and how each takes many rows at once."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import psycopg
+import sqlalchemy as sa
+from pydantic_core import to_json
+from sqlalchemy.dialects import postgresql, sqlite
+
+Row = dict[str, Any]
+"""Values by column, as the driver takes them: a time has its offset, and a vector is bytes."""
+
+
+def is_sqlite(connection: sa.Connection) -> bool:
+    return connection.dialect.name == "sqlite"
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if is_sqlite(connection) else postgresql.insert(table)
+
+
+def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
+    """Every row names the same columns, in the same order."""
+    if is_sqlite(connection):
+        connection.execute(table.insert(), rows)
+        return
+    statement = f"COPY {table.name} ({', '.join(rows[0])}) FROM STDIN (FORMAT BINARY)"
+    kinds = [table.c[name].type.compile(connection.dialect).lower() for name in rows[0]]
+    driver: Any = connection.connection.driver_connection
+    try:
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            copy.set_types(["float8" if kind == "float" else kind for kind in kinds])
+            for row in rows:
+                copy.write_row(tuple(row.values()))
+    except psycopg.Error as error:
+        raise sa.exc.DBAPIError.instance(statement, None, error, psycopg.Error) from error
+
+
+def update_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
+    """Every row names the same columns, and its `id` says which row of the table it replaces."""
+    names = [name for name in rows[0] if name != "id"]
+    if is_sqlite(connection) or len(rows) == 1:
+        changes = [{"row": row["id"]} | {name: row[name] for name in names} for row in rows]
+        connection.execute(table.update().where(table.c.id == sa.bindparam("row")), changes)
+    else:
+        connection.exec_driver_sql(
+            f"UPDATE {table.name} SET {', '.join(f'{name} = given.{name}' for name in names)} "
+            f"FROM json_populate_recordset(NULL::{table.name}, %s) AS given WHERE {table.name}.id = given.id",
+            (to_json(rows).decode(),),
+        )
+
+
+def listed(connection: sa.Connection, numbers: Collection[int]) -> sa.ColumnElement[int]:
+    """The numbers as the column of a table, to select from."""
+    if is_sqlite(connection):
+        return _json_each(numbers)
+    return sa.func.unnest(_array(sa.BigInteger(), numbers)).column_valued()
+
+
+def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[bool]:
+    """`column IN values` for numbers or text, as one parameter, so that no number of values is too many."""
+    if is_sqlite(connection):
+        return column.in_(sa.select(_json_each(values)))
+    return column == sa.any_(_array(column.type, values))
+
+
+def among_pairs(
+    connection: sa.Connection, first: sa.Column[Any], second: sa.Column[Any], pairs: Collection[tuple[Any, Any]]
+) -> sa.ColumnElement[bool]:
+    """`(first, second) IN pairs`, for two columns that begin an index."""
+    if is_sqlite(connection):
+        # A join, because for IN with a number and a text SQLite would search its index by the number alone.
+        pair, same = _json_each(pairs), first.table.alias("same")
+        found = sa.select(sa.literal_column("same.rowid", sa.BigInteger)).where(
+            same.c[first.name] == sa.func.json_extract(pair, "$[0]"),
+            same.c[second.name] == sa.func.json_extract(pair, "$[1]"),
+        )
+        return sa.literal_column(f"{first.table.name}.rowid").in_(found)
+    pair = sa.func.jsonb_array_elements(_constant(to_json(list(pairs)).decode(), postgresql.JSONB())).column_valued()
+    sides = (
+        sa.cast(pair.op("->>")(sa.literal_column(str(at))), column.type) for at, column in enumerate((first, second))
+    )
+    return sa.tuple_(first, second).in_(sa.select(*sides))
+
+
+def _json_each(values: Collection[Any]) -> sa.ColumnElement[Any]:
+    return sa.func.json_each(json.dumps(list(values))).table_valued("value").c.value
+
+
+class _Untyped(sa.types.UserDefinedType[str]):
+    """Sent with no cast of its own, so that Postgres reads it once as a constant, and not again for each row."""
+
+    cache_ok = True
+
+
+def _constant(text: str, kind: sa.types.TypeEngine[Any]) -> sa.ColumnElement[Any]:
+    return sa.cast(sa.literal(text, _Untyped()), kind)
+
+
+def _array(kind: sa.types.TypeEngine[Any], values: Collection[Any]) -> sa.ColumnElement[Any]:
+    if isinstance(kind, sa.Integer):  # Far quicker than having the driver adapt each number.
+        return _constant("{" + ",".join(map(str, map(int, values))) + "}", postgresql.ARRAY(kind))
+    return sa.literal(list(values), postgresql.ARRAY(kind))
