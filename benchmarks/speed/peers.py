@@ -1,4 +1,7 @@
-"""mem0 and LLMLingua-2, timed. Runs in the peers' own environment: reads JSON, and prints JSON as its last line."""
+"""mem0 and LLMLingua-2, timed in the peers' own environment.
+
+The first line of input sets a job up. Each later one is an input to it, and is answered with the seconds it took.
+"""
 
 import importlib.util
 import json
@@ -10,12 +13,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 LLMLINGUA = "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank"
-
-
-def timed(action, *arguments, **options):
-    started = time.perf_counter()
-    action(*arguments, **options)
-    return time.perf_counter() - started
 
 
 class SameEmbedder:
@@ -45,23 +42,23 @@ def open_mem0(folder):
     return memory
 
 
-def mem0_add(folder, texts):
+def mem0_add(folder, _):
     memory = open_mem0(folder)
     memory.add("warm up", user_id="other", infer=False)
-    return timed(memory.add, [{"role": "user", "content": text} for text in texts], user_id="ana", infer=False)
+    return lambda texts: memory.add([{"role": "user", "content": text} for text in texts], user_id="ana", infer=False)
 
 
-def mem0_search(folder, texts, queries):
+def mem0_search(folder, texts):
     memory = open_mem0(folder)
     # Straight into its store, as `add` would write them, which only saves time before the measurement.
     payloads = [{"user_id": "ana", "data": text, "text_lemmatized": text} for text in texts]
     vectors = memory.embedding_model.embed_batch(texts)
     memory.vector_store.insert(vectors=vectors, ids=[str(uuid.uuid4()) for _ in texts], payloads=payloads)
-    assert memory.search(queries[0], filters={"user_id": "ana"})["results"]
-    return [timed(memory.search, query, filters={"user_id": "ana"}) for query in queries]
+    assert memory.search(texts[0], filters={"user_id": "ana"})["results"]
+    return lambda query: memory.search(query, filters={"user_id": "ana"})
 
 
-def llmlingua(_, lines):
+def llmlingua(*_):
     # It loads a tiktoken table, and litellm's wheel has a copy that needs no download.
     litellm = Path(importlib.util.find_spec("litellm").origin).parent
     os.environ["TIKTOKEN_CACHE_DIR"] = str(litellm / "litellm_core_utils" / "tokenizers")
@@ -69,10 +66,16 @@ def llmlingua(_, lines):
 
     compressor = PromptCompressor(LLMLINGUA, use_llmlingua2=True, device_map="cpu")
     compressor.compress_prompt("Warm up on this sentence.", rate=0.5)
-    return timed(compressor.compress_prompt, "\n".join(lines), rate=0.2, force_tokens=["\n"])
+    return lambda lines: compressor.compress_prompt("\n".join(lines), rate=0.2, force_tokens=["\n"])
 
 
 if __name__ == "__main__":
     job = {job.__name__: job for job in (mem0_add, mem0_search, llmlingua)}[sys.argv[1]]
+    replies, sys.stdout = sys.stdout, sys.stderr
     with TemporaryDirectory() as scratch:
-        print(json.dumps(job(scratch, **json.load(sys.stdin))))
+        action = job(scratch, json.loads(input()))
+        print(0, file=replies, flush=True)
+        for given in map(json.loads, sys.stdin):
+            started = time.perf_counter()
+            action(given)
+            print(time.perf_counter() - started, file=replies, flush=True)

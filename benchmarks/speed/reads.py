@@ -12,13 +12,14 @@ QUERIES = corpus.queries(200)
 def recall(rig):
     memory = rig.user_with(10_000)
     memory.recall("warm up")
-    ours = percentiles([seconds(memory.recall, query) for query in QUERIES])
-    texts = [event["text"] for event in corpus.events(rig.size(10_000))]
-    peer = rig.ask_peer("mem0_search", texts=texts, queries=QUERIES[:60])
-    theirs = percentiles(peer) if peer else (None, None)
-    for name, own, other in zip(("p50", "p95"), ours, theirs, strict=True):
-        baseline = f"mem0 `search`: {other:.0f} ms" if other else "not run"
-        yield at_least(f"`recall` at 10,000 events, {name}", f"{own:.1f} ms", baseline, other and other / own, 10)
+    ours, theirs = [], []
+    with rig.peer("mem0_search", [event["text"] for event in corpus.events(rig.size(10_000))]) as search:
+        for start in range(0, len(QUERIES), 20):
+            ours += [seconds(memory.recall, query) for query in QUERIES[start : start + 20]]
+            theirs += map(search, QUERIES[start : start + 20])
+    for name, own, other in zip(("p50", "p95"), percentiles(ours), percentiles(theirs), strict=True):
+        baseline = f"mem0 `search`: {other:.0f} ms"
+        yield at_least(f"`recall` at 10,000 events, {name}", f"{own:.1f} ms", baseline, other / own, 10)
 
 
 def flat_recall(rig):

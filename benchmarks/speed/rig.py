@@ -1,12 +1,14 @@
 """What the rows share: the servers, loaded users, the peers, and ways to time."""
 
 import json
+import math
 import os
 import statistics
-import subprocess
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import mkdtemp
 from typing import NamedTuple
 
@@ -32,7 +34,9 @@ class Row(NamedTuple):
 
 
 def at_least(work, ours, baseline, ratio, least):
-    return Row(work, ours, baseline, ratio, f"≥ {least}", None if ratio is None else ratio >= least)
+    if math.isnan(ratio):
+        return Row(work, ours, "not run", None, f"≥ {least}", None)
+    return Row(work, ours, baseline, ratio, f"≥ {least}", ratio >= least)
 
 
 def at_most(work, ours, baseline, ratio, most):
@@ -99,15 +103,28 @@ class Rig:
             memory.index()
         return self._loaded[events]
 
-    def ask_peer(self, job, **material):
-        """The peer's measurements, or None without --peers."""
+    @contextmanager
+    def peer(self, job, material=None):
+        """A function that gives the peer an input and returns its seconds; or NaN, without --peers.
+
+        The peer stays up so that it can take turns with memfold: a shared machine's speed changes by the minute.
+        """
         if not self.peers:
-            return None
+            yield lambda _: math.nan
+            return
         sources = os.pathsep.join(str(ROOT / folder) for folder in ("schemas", "engine"))
-        command = [self.peers, Path(__file__).with_name("peers.py"), job]
-        done = subprocess.run(
-            command, input=json.dumps(material).encode(), env=os.environ | {"PYTHONPATH": sources}, capture_output=True
-        )
-        if done.returncode:
-            raise SystemExit(f"The peer's {job} failed:\n{done.stderr.decode()}")
-        return json.loads(done.stdout.splitlines()[-1])
+        command, env = [self.peers, Path(__file__).with_name("peers.py"), job], os.environ | {"PYTHONPATH": sources}
+        log = self.folder / f"{job}.log"
+        with (
+            log.open("w") as errors,
+            Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors, env=env, text=True) as peer,
+        ):
+
+            def ask(given):
+                print(json.dumps(given), file=peer.stdin, flush=True)
+                if reply := peer.stdout.readline():
+                    return float(reply)
+                raise SystemExit(f"The peer's {job} failed:\n{log.read_text()}")
+
+            ask(material)
+            yield ask

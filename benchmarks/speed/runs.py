@@ -31,9 +31,10 @@ def one_user(rig):
     memory = Memory(engine)
     stored = seconds(memory.send, events)
     ours = stored + seconds(memory.compress, memory.row().source_tokens // 5)
-    peer = rig.ask_peer("llmlingua", lines=[f"{e.get('speaker') or e.get('role')}: {e['text']}" for e in events])
-    baseline = f"LLMLingua-2: {peer:.1f} s" if peer else "not run"
-    yield at_least(f"compressing {len(events)} events by 80%", f"{ours:.2f} s", baseline, peer and peer / ours, 8)
+    with rig.peer("llmlingua") as compress:
+        peer = compress([f"{event.get('speaker') or event.get('role')}: {event['text']}" for event in events])
+    baseline = f"LLMLingua-2: {peer:.1f} s"
+    yield at_least(f"compressing {len(events)} events by 80%", f"{ours:.2f} s", baseline, peer / ours, 8)
 
 
 def flat_run(rig):

@@ -13,7 +13,7 @@ from memfold_schemas.events import STREAM
 from memfold_worker.intake import Intake
 from tests.support.engines import Memory
 
-ROUNDS, BATCH, USERS = 3, 1000, 50
+ROUNDS, BATCH, USERS = 5, 1000, 50
 FIELDS = ("id", "text", "time", "speaker", "conversation")
 BARE_INSERT = (
     f"INSERT INTO events (user_id, seq, {', '.join(FIELDS)}, utc_offset, tokens, pinned) "
@@ -89,7 +89,9 @@ def searchable(rig):
         memory.send(batches[n])
         memory.index()
 
-    took, alone = map(median, in_turn(ROUNDS, ours, lambda n: memory.engine.embedder.embed(texts[n])))
+    with rig.peer("mem0_add") as add:
+        embed = memory.engine.embedder.embed
+        rounds = [(seconds(ours, n), seconds(embed, texts[n]), add(texts[n])) for n in range(ROUNDS)]
+    took, alone, peer = map(median, zip(*rounds, strict=True))
     yield rates("event → searchable", count, took, alone, "the embedder alone", 0.7)
-    if peer := rig.ask_peer("mem0_add", texts=texts[0]):
-        yield rates("event → searchable", count, took, peer, "mem0 `add(infer=False)`", 4)
+    yield rates("event → searchable", count, took, peer, "mem0 `add(infer=False)`", 4)
