@@ -14,11 +14,12 @@ from memfold_engine.recall.answers import pack_recall
 from memfold_engine.recall.groups import grouped_recall
 from memfold_engine.recall.packing import Prompt
 from memfold_engine.recall.ranking import lexical, rank
-from memfold_engine.storage import events, notes, outbox, passages, queries, users, versions
+from memfold_engine.storage import coverage, events, notes, passages, queries, users, versions
 from memfold_engine.storage.columns import now
+from memfold_engine.storage.coverage import Coverage
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import Shelf
-from memfold_engine.storage.users import Owner, User
+from memfold_engine.storage.users import Owner
 from memfold_engine.text.words import fold, terms
 from memfold_engine.values import NO_VECTOR, Entry, Passage, Vector, passage_key, seq_of, verbatim
 from memfold_engine.wiring import Engine
@@ -36,7 +37,7 @@ _SHORT_ANSWER = 40
 
 def recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
     with engine.database.read() as connection:
-        user = users.find(connection, owner)
+        user = coverage.of(connection, owner)
     if user is None:
         return Recall(text="", tokens=0, notes=[])
     budget = RECALL_TOKENS if request.budget is None else request.budget
@@ -53,7 +54,7 @@ def recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
 
 
 class _Search:
-    def __init__(self, engine: Engine, user: User, request: RecallRequest, budget: int) -> None:
+    def __init__(self, engine: Engine, user: Coverage, request: RecallRequest, budget: int) -> None:
         self.engine, self.user, self.request = engine, user, request
         self.window = Window(request.since, request.until, request.conversation)
         self.terms = terms(request.query)
@@ -72,6 +73,7 @@ class _Search:
     def _ask_index(self) -> None:
         user, scope = self.user, self.request.scope
         self.vector = self.engine.embedder.embed([self.request.query])[0]
+        self.engine.check_stored_model(user.model)
         if scope != "notes" and user.indexed_seq:
             self._search(Shelf(user.id, "passages"))
         if self.wants_notes and user.version and user.indexed_version == user.version:
@@ -90,8 +92,6 @@ class _Search:
     def entries(self) -> list[Entry]:
         found: list[Entry] = []
         with self.engine.database.read() as connection:
-            if self.vector.size:
-                self.engine.check_model(connection)
             if self.wants_notes:
                 found += self._notes(connection)
             if self.request.scope == "notes":
@@ -102,7 +102,8 @@ class _Search:
         return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
 
     def _notes(self, connection: sa.Connection) -> list[Entry]:
-        numbers = versions.current_notes(connection, self.user)
+        version = versions.get(connection, self.user.id, self.user.version)
+        numbers = version.notes if version else []
         if "notes" in self.hits and not any(self.window):
             numbers = sorted(set(numbers).intersection(self.hits["notes"]))
         found = notes.load(connection, self.user.id, numbers, vectors=True).values()
@@ -112,14 +113,14 @@ class _Search:
         keys = self.hits.get("passages", [])
         around = {passage_key(seq_of(key) + step) for key in keys[:_WITH_NEIGHBOURS] for step in (-1, 1)}
         found = passages.by_key(connection, self.user.id, around.union(keys))
-        asking = {passage_key(p.previous) for p in found if p.previous and len(p.text) <= _SHORT_ANSWER}
+        asking = {passage_key(p.previous) for p in found if p.previous and _may_be_an_answer(p)}
         found += passages.by_key(connection, self.user.id, asking - {p.key for p in found})
         return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.holds(p.time, p.conversation)}
 
     def _unindexed(self, connection: sa.Connection) -> list[Passage]:
         """Of the events that the index lacks, the newest and those that hold a word of the query."""
         user, within = self.user, events.within(self.window)
-        covered = user.indexed_seq if "passages" in self.hits and not outbox.is_verifying(connection, user.id) else 0
+        covered = user.indexed_seq if "passages" in self.hits and not user.verifying else 0
         stems = [term[:-1] if len(term) > 4 else term for term in set(self.terms)]
         kept: dict[int, Passage] = {}
         before, before_matched = None, False
@@ -127,12 +128,12 @@ class _Search:
             for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
                 folded = fold(event.text)
                 matched = any(stem in folded for stem in stems)
-                if before and len(event.text) <= _SHORT_ANSWER and (matched or before_matched):
+                if before and _may_be_an_answer(event) and (matched or before_matched):
                     kept |= {before.seq: before, event.seq: event}
                 elif matched or event.seq > user.last_seq - _EMBEDDED_AT_ONCE:
                     kept[event.seq] = event
                 before, before_matched = event, matched
-        set_aside = events.whole(connection, user.id, events.IS_SET_ASIDE, *within)
+        set_aside = events.whole(connection, user.id, events.IS_SET_ASIDE, *within) if user.has_set_aside else []
         self.unembeddable = {event.seq for event in set_aside}
         return [piece for event in (*kept.values(), *set_aside) for piece in embedding.cut(event)]
 
@@ -151,6 +152,10 @@ class _Search:
         return {piece.key: piece for piece in pieces}
 
 
+def _may_be_an_answer(turn: Passage) -> bool:
+    return len(turn.text) <= _SHORT_ANSWER and not turn.text.endswith("?")
+
+
 class QueryLog:
     """Query vectors on their way to SQL. They are written in the background, so that a read waits for no write."""
 
@@ -158,7 +163,7 @@ class QueryLog:
         self._lock = threading.Lock()
         self._asked: dict[tuple[int, int], dict[datetime, Vector]] = defaultdict(dict)
 
-    def add(self, user: User, vector: Vector) -> None:
+    def add(self, user: Coverage, vector: Vector) -> None:
         with self._lock:
             own = self._asked[user.id, user.erasures]
             own[now()] = vector

@@ -38,7 +38,7 @@ def unit(vectors: Vector) -> Vector:
 
 
 def centre(vectors: Sequence[Vector]) -> Vector:
-    return unit(np.mean(vectors, axis=0))
+    return vectors[0] if all(vector is vectors[0] for vector in vectors) else unit(np.mean(vectors, axis=0))
 
 
 NO_VECTOR: Vector = np.zeros(0, dtype=np.float32)

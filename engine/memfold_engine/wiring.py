@@ -85,7 +85,9 @@ class Engine:
 
     def check_model(self, connection: sa.Connection, model: identities.Model | None = None) -> None:
         """Vectors of two models cannot be compared, so whoever reads or writes them checks first."""
-        stored = identities.model(connection)
+        self.check_stored_model(identities.model(connection), model)
+
+    def check_stored_model(self, stored: identities.Model | None, model: identities.Model | None = None) -> None:
         if stored and not (
             stored.matches(model) if model else stored.matches(self.model) or stored.matches(self.probe_model())
         ):

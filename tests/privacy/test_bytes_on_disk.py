@@ -2,13 +2,24 @@ import random
 import re
 
 from memfold_engine.storage import passages
-from memfold_engine.storage.index import hashed
+from memfold_engine.storage.edge_index import EdgeIndex
+from memfold_engine.storage.index import Point, Shelf, hashed
 from tests.support.apps import client_of
 from tests.support.engines import Memory, example_chat
 from tests.support.traces import files_holding
 
 
-def test_no_file_holds_an_erased_event_after_the_204_while_the_server_runs(memory):
+def as_the_index_stores(passage, folder):
+    """Edge has its own encoding of a vector, so the bytes are taken from an index that holds no other."""
+    index = EdgeIndex(folder)
+    index.create(len(passage.vector))
+    index.upsert(Shelf(1, "passages"), [Point(1, passage.vector, [], passage.time, None)])
+    index.close()
+    with next(folder.glob("**/vector_storage-dense/*/chunk_0.mmap")).open("rb") as file:
+        return file.read(64)
+
+
+def test_no_file_holds_an_erased_event_after_the_204_while_the_server_runs(memory, tmp_path_factory):
     engine, home = memory.engine, memory.engine.settings.home
     memory.send(example_chat(30))
     memory.say("I take Quetiapine for my insomnia.", id="secret", conversation="zqclinic", metadata={"dr": "Xavier"})
@@ -17,7 +28,7 @@ def test_no_file_holds_an_erased_event_after_the_204_while_the_server_runs(memor
     with engine.database.read() as connection:
         [passage] = passages.between(connection, memory.row().id, 30, 31)
     in_sql = b"Quetiapine", b"Xavier", b"zqclinic", passage.vector.astype("<f2").tobytes()[:64]
-    in_index = passage.vector.tobytes()[:64], hashed("zqclinic").encode()
+    in_index = as_the_index_stores(passage, tmp_path_factory.mktemp("alone") / "index"), hashed("zqclinic").encode()
     assert all(files_holding(home, needle) for needle in (*in_sql, *in_index))
     segments = set(home.glob("index/shard/segments/*"))
 

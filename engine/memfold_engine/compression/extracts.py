@@ -1,7 +1,7 @@
 """Extracts: candidates cut from a passage's own words."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from memfold_engine.compression.candidates import Candidate, Form
 from memfold_engine.compression.clauses import clauses
@@ -34,10 +34,19 @@ _PRONOUNS = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON | {"that's", "it's", "th
 def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[str]) -> list[Candidate]:
     """`preceding` is the end of the turn before, which may hold the question that this passage answers."""
     language = language_of(passage.text)
-    found = list(_candidates(passage, language, listeners))
+    found = list(_candidates(passage, language, listeners, reword=True))
     # Where nobody is named, any turn may be the other's.
     if preceding and (preceding.speaker != passage.speaker or not passage.speaker) and passage.part == 0:
         found = _with_question(passage, preceding, found, language)
+    return _finished(passage, found)
+
+
+def sentences_as_said(passage: Passage, listeners: Collection[str]) -> list[Candidate]:
+    """Extracts that are whole sentences, with no word changed. They take a fraction of the time to cut."""
+    return _finished(passage, list(_candidates(passage, language_of(passage.text), listeners, reword=False)))
+
+
+def _finished(passage: Passage, found: list[Candidate]) -> list[Candidate]:
     for candidate in found:
         candidate.alone = len(found) == 1 and passage.parts == 1
         if candidate.form != "block":
@@ -45,17 +54,18 @@ def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[
     return found
 
 
-def _candidates(passage: Passage, language: str, listeners: Collection[str]) -> Iterator[Candidate]:
+def _candidates(passage: Passage, language: str, listeners: Collection[str], reword: bool) -> Iterator[Candidate]:
     last = lead_in = None
-    about_oneself = bool(passage.speaker)
-    for position, (number, said, form) in enumerate(_pieces(passage.text, language, listeners)):
-        text = shorten(said) if form != "block" and language == "en" and is_plainly_english(said) else said
+    reword = reword and language == "en"
+    about_oneself = reword and bool(passage.speaker)
+    for position, (number, said, form) in enumerate(_pieces(passage.text, language, listeners, reword)):
+        text = shorten(said) if reword and form != "block" and is_plainly_english(said) else said
         candidate = Candidate(
             number + text, said, claim_of(said), (passage,), passage.speaker, language, position, form
         )
         # After "My sister is a doctor", a bare "moved to Porto" would be her move.
         about_oneself = about_oneself and not (_ANOTHER.match(said) or _names_a_subject(said, language))
-        if about_oneself and language == "en" and form == "statement" and not number:
+        if about_oneself and form == "statement" and not number:
             candidate.text = without_subject(text)
             candidate.subject = text.removesuffix(candidate.text)
         follows = FOLLOWS_ON.match(said) or REFERS_BACK.match(said)
@@ -83,7 +93,7 @@ def _closed(text: str) -> str:
     return text if _CLOSED.search(text) else f"{text}."
 
 
-def _pieces(text: str, language: str, listeners: Collection[str]) -> Iterator[tuple[str, str, Form]]:
+def _pieces(text: str, language: str, listeners: Collection[str], split: bool) -> Iterator[tuple[str, str, Form]]:
     """Each with the number that it has in a list, if any."""
     for line, is_block in paragraphs(text):
         if is_block:
@@ -92,7 +102,7 @@ def _pieces(text: str, language: str, listeners: Collection[str]) -> Iterator[tu
         number = found[0] if (found := _LIST_NUMBER.match(line := plain(line))) else ""
         for sentence in whole_sentences(line.removeprefix(number), language):
             kept = without_greeting(sentence, listeners) if language == "en" else sentence
-            for part in filter(words, clauses(kept) if language == "en" else [kept]):
+            for part in filter(words, clauses(kept) if split else [kept]):
                 yield number, part, "question" if _QUESTION.search(part) else "statement"
                 number = ""
 
@@ -104,18 +114,33 @@ def last_question(passage: Passage) -> str | None:
     return next((sentence for sentence in reversed(ending) if _QUESTION.search(sentence)), None)
 
 
-def _with_question(passage: Passage, preceding: Passage, found: list[Candidate], language: str) -> list[Candidate]:
-    """A short answer means nothing without its question, so the two become one candidate."""
+def may_answer(passage: Passage, preceding: Passage) -> bool:
+    """False rules out that `extracts` would join the two, in far less time."""
+    asked = last_question(preceding)
+    return bool(asked and _exchange(passage, preceding, language_of(passage.text), whole=(True, False)))
+
+
+def _exchange(passage: Passage, preceding: Passage, language: str, whole: Iterable[bool]) -> tuple[str, str] | None:
+    """The question, and the sentence that is a short answer to it, if that is or is not the `whole` passage."""
     question = last_question(preceding)
     opening = whole_sentences(plain(passage.text), language)[:1] if question else []
-    if not question or not opening or not _is_short_answer(opening[0], question, whole=len(found) <= 1):
+    if question and opening and any(_is_short_answer(opening[0], question, case) for case in whole):
+        return question, opening[0]
+    return None
+
+
+def _with_question(passage: Passage, preceding: Passage, found: list[Candidate], language: str) -> list[Candidate]:
+    """A short answer means nothing without its question, so the two become one candidate."""
+    exchange = _exchange(passage, preceding, language, whole=[len(found) <= 1])
+    if exchange is None:
         return found
-    said = f"“{question}” — {opening[0]}"
+    question, opening = exchange
+    said = f"“{question}” — {opening}"
     # An answer as short as "Porto." does not show its language.
     answer = Candidate(
         said, said, claim_of(said), (passage, preceding), passage.speaker, language_of(said), 0, "answer"
     )
-    rest = [candidate for candidate in found if candidate.said not in opening[0]]
+    rest = [candidate for candidate in found if candidate.said not in opening]
     for candidate in rest:
         if candidate.after and candidate.after not in rest:
             candidate.after = answer

@@ -50,8 +50,8 @@ def _wording(text: str) -> _Wording:
         _SIGN.findall(text),
         _DECISIVE.intersection(said),
         FIRST_PERSON.isdisjoint(said),
-        CHANGE.search(text) is None,
-        HAPPENED.search(text) is None,
+        CHANGE.search(text),
+        HAPPENED.search(text),
     )
     things = frozenset(term for term in stems - LINKING if not term.isdigit() and term not in NUMBER_WORDS)
     return _Wording(said, things, relations(stems), _NAME.findall(text), frame)

@@ -17,22 +17,18 @@ _MOST_HABITS = 1000
 _SAME_SUBJECT = 0.45
 _SAME_SUBJECT_IN_OTHER_WORDS = 0.42
 _SAME_FRAME = 0.6
-_I = r"\b(?:I|we)(?:'m|'re|'ve| am| are| have)?(?: (?:now|just|recently|finally|currently|still|actually))? "
-# What a person has one of at a time, so that naming it again replaces it.
-_SLOTS = {
-    "home": re.compile(
-        rf"{_I}(?:(?:live|living|based|reside|settled) in|(?:moved|relocated)(?: back| house| from \w+)? to)\b|"
-        r"\bmy (?:new )?(?:home|address) is\b",
-        re.I,
-    ),
-    "job": re.compile(
-        rf"{_I}(?:(?:started )?work(?:ing)? (?:at|for|as)|employed|joined (?-i:[A-Z])\w+|"
-        r"(?:started|got|took|have|accepted|quit|left|lost) (?:a|my) (?:new )?job)\b",
-        re.I,
-    ),
-    "car": re.compile(rf"{_I}drive an?\b|\bmy (?:new )?car is\b", re.I),
-    "partner": re.compile(rf"{_I}(?:got )?(?:single|married|engaged|divorced|separated|broke up)\b", re.I),
-}
+_I = r"(?:I|we)(?:'m|'re|'ve| am| are| have)?(?: (?:now|just|recently|finally|currently|still|actually))? "
+# What a person has one of at a time, so that naming it again replaces it. A group's name starts with its slot's.
+_SLOTS = re.compile(
+    rf"\b(?:{_I}(?:"
+    r"(?P<home>(?:live|living|based|reside|settled) in|(?:moved|relocated)(?: back| house| from \w+)? to)|"
+    r"(?P<job>(?:started )?work(?:ing)? (?:at|for|as)|employed|joined (?-i:[A-Z])\w+|"
+    r"(?:started|got|took|have|accepted|quit|left|lost) (?:a|my) (?:new )?job)|"
+    r"(?P<car>drive an?)|"
+    r"(?P<partner>(?:got )?(?:single|married|engaged|divorced|separated|broke up))"
+    r")|my (?:new )?(?:(?P<home_named>home|address)|(?P<car_named>car)) is)\b",
+    re.I,
+)
 _ATTRIBUTE = re.compile(r"(?:my|our|the) (?:new |current )?((?:\w+ ){1,3}?)(?:is|are) (.*)", re.I)
 _HABIT = re.compile(r"(?:I|we)(?:'m|'re| am| are| (?!\w+ed\b|went|was|had|got|saw|think)\w+) |my ", re.I)
 _OWN = re.compile(r"\b(?:I|we|my|our)\b", re.I)
@@ -56,10 +52,9 @@ def updates(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
 def _by_words(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     earlier: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for at, new in enumerate(oldest_first):
-        subject = new.claim.terms - new.claim.numbers
-        lists = [earlier[new.speaker, term] for term in subject]
-        announced = CHANGE.search(new.text) is not None
+        lists = [earlier[new.speaker, term] for term in new.claim.subject]
         sharing = {before for sharers in lists if len(sharers) <= _MOST_SHARING for before in sharers}
+        announced = bool(sharing) and CHANGE.search(new.text)
         if not (announced or new.claim.numbers or new.claim.negated):
             sharing = {before for before in sharing if oldest_first[before].claim.negated}
         yield from ((before, at) for before in sharing if _changes(new, oldest_first[before], announced))
@@ -70,7 +65,7 @@ def _by_words(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
 def _changes(new: Statement, old: Statement, announced: bool) -> bool:
     if new.event == old.event:
         return False
-    a, b = (statement.claim.terms - statement.claim.numbers for statement in (new, old))
+    a, b = new.claim.subject, old.claim.subject
     differs = new.claim.negated != old.claim.negated or bool(
         old.claim.numbers and new.claim.numbers - old.claim.numbers
     )
@@ -83,37 +78,38 @@ def _by_slot(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     """As when "I moved to Porto" follows "I live in Lisbon"."""
     last: dict[tuple[str | None, str], int] = {}
     for at, new in enumerate(oldest_first):
-        for slot in _slots(new):
+        for slot in _slots(new.text):
             before = last.get((new.speaker, slot))
             if before is not None and oldest_first[before].event != new.event:
                 yield before, at
             last[new.speaker, slot] = at
 
 
-def _slots(statement: Statement) -> Iterator[str]:
-    if HYPOTHETICAL.search(statement.text):
-        return
-    yield from (slot for slot, wording in _SLOTS.items() if wording.search(statement.text))
-    if attribute := _ATTRIBUTE.match(statement.text):
+def _slots(text: str) -> set[str]:
+    found = {str(match.lastgroup).partition("_")[0] for match in _SLOTS.finditer(text)}
+    if attribute := _ATTRIBUTE.match(text):
         name = attribute[1].lower().replace("favorite", "favourite")
         # "My dog is brown" and "my dog is old" are both true. A name, a number or a favourite replaces another.
         if "favourite" in name or re.match(r"(?:(?:now|on|at|in) )*[A-Z\d]", attribute[2]):
-            yield name
+            found.add(name)
+    return set() if found and HYPOTHETICAL.search(text) else found
 
 
 def _by_meaning(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     """An announced change may share no word with the habit that it ends, which is then the closest in meaning."""
+    # In a long sentence, a word such as "now" is seldom the point.
+    changes = {at for at, s in enumerate(oldest_first) if len(s.claim.terms) <= _MOST_TERMS and CHANGE.search(s.text)}
     habits: dict[str | None, list[int]] = defaultdict(list)
-    for at, new in enumerate(oldest_first):
-        if not (new.whole and _OWN.search(new.text) and is_plainly_english(new.text)):
+    for at, new in enumerate(oldest_first[: max(changes, default=-1) + 1]):
+        is_habit = _HABIT.match(new.text)
+        if not ((is_habit or at in changes) and new.whole and _OWN.search(new.text) and is_plainly_english(new.text)):
             continue
-        # In a long sentence, a word such as "now" is seldom the point.
-        if CHANGE.search(new.text) and len(new.claim.terms) <= _MOST_TERMS:
+        if at in changes:
             others = (b for b in habits[new.speaker][-_MOST_HABITS:] if oldest_first[b].event != new.event)
             likeness, closest = max(((_likeness(new, oldest_first[b]), b) for b in others), default=(0.0, 0))
             if likeness >= _SAME_SUBJECT_IN_OTHER_WORDS:
                 yield closest, at
-        if _HABIT.match(new.text):
+        if is_habit:
             habits[new.speaker].append(at)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.cues import own_day
-from memfold_engine.compression.extracts import extracts, last_question
+from memfold_engine.compression.extracts import extracts, may_answer, sentences_as_said
 from memfold_engine.compression.notes import write_notes
 from memfold_engine.recall.packing import Prompt
 from memfold_engine.text.claims import claim_of
@@ -56,8 +56,8 @@ def _with_questions(ranked: Sequence[Entry]) -> list[Entry]:
         before = endings.get(passage.previous or passage.seq - 1) if passage else None
         if not (passage and before and before.passage and before.conversation == entry.conversation):
             continue
-        may_answer = len(passage.text) <= _SHORT_TURN and last_question(before.passage)
-        found = extracts(passage, before.passage, ()) if may_answer else []
+        answering = len(passage.text) <= _SHORT_TURN and may_answer(passage, before.passage)
+        found = extracts(passage, before.passage, ()) if answering else []
         if found and found[0].form == "answer" and all(candidate.form != "block" for candidate in found):
             joined[entry] = write_notes(found, {})[0]
             joined.setdefault(before, joined[entry])
@@ -67,18 +67,23 @@ def _with_questions(ranked: Sequence[Entry]) -> list[Entry]:
 
 
 def _add_short(prompt: Prompt, passage: Passage, asked: frozenset[str], speakers: Collection[str]) -> bool:
-    """What the passage states or, failing that, only its part that best matches the query."""
-    found = extracts(passage, None, [name for name in speakers if name != (passage.speaker or "").lower()])
-    stating = [candidate for candidate in found if _states_something(candidate, asked)]
-    closest = [max(found, key=lambda c: len(c.claim.terms & asked))] if found and not prompt.entries else []
-    for chosen in (stating, closest):
-        kept = set(chosen)
-        for candidate in reversed(found):
-            if candidate in kept and candidate.after:
-                kept.add(candidate.after)
-        if kept and prompt.add(write_notes([candidate for candidate in found if candidate in kept], {})[0]):
-            return True
-    return bool(closest) and closest[0].form == "block" and _add_row(prompt, closest[0], asked)
+    """The passage's sentences that state something or, as a last resort, its clause that best matches the query."""
+    listeners = [name for name in speakers if name != (passage.speaker or "").lower()]
+    found = sentences_as_said(passage, listeners)
+    if _add_chosen(prompt, found, {candidate for candidate in found if _states_something(candidate, asked)}):
+        return True
+    if prompt.entries or not (found := extracts(passage, None, listeners)):
+        return False
+    closest = max(found, key=lambda candidate: len(candidate.claim.terms & asked))
+    return _add_chosen(prompt, found, {closest}) or (closest.form == "block" and _add_row(prompt, closest, asked))
+
+
+def _add_chosen(prompt: Prompt, found: Sequence[Candidate], kept: set[Candidate]) -> bool:
+    """As one note, with the candidates that they hang on."""
+    for candidate in reversed(found):
+        if candidate in kept and candidate.after:
+            kept.add(candidate.after)
+    return bool(kept) and prompt.add(write_notes([candidate for candidate in found if candidate in kept], {})[0])
 
 
 def _add_row(prompt: Prompt, block: Candidate, asked: frozenset[str]) -> bool:

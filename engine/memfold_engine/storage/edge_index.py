@@ -47,7 +47,10 @@ class EdgeIndex:
 
     def create(self, dimensions: int) -> None:
         config = edge.EdgeConfig(
-            vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
+            # A byte a dimension scans three times as fast as floats, and hits are ranked again by SQL's vectors.
+            vectors={
+                DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Turbo8)
+            },
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
             # The outbox is the log: a row stays there until its points have been flushed.
             wal_enabled=False,
@@ -103,15 +106,16 @@ class EdgeIndex:
                 return found
 
     def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits:
-        def nearest(query: Any, using: str, params: edge.SearchParams) -> dict[int, float]:
+        def nearest(query: Any, using: str, params: edge.SearchParams) -> edge.QueryRequest:
             wanted = edge.Query.Nearest(query, using)
-            request = edge.QueryRequest(limit, query=wanted, filter=_filter(shelf, window), params=params)
-            with self._open() as shard:
-                return {number_of(hit.id): hit.score for hit in shard.query(request)}
+            return edge.QueryRequest(limit, query=wanted, filter=_filter(shelf, window), params=params)
 
-        own_idf = edge.SearchParams(idf=edge.IdfParams(corpus=_filter(shelf, Window())))
-        sparse = nearest(edge.SparseVector(*sparse_query(terms)), SPARSE, own_idf) if terms else {}
-        return Hits(nearest(vector.tolist(), DENSE, edge.SearchParams(exact=True)), sparse)
+        requests = [nearest(vector.tolist(), DENSE, edge.SearchParams(exact=True))]
+        if terms:
+            own_idf = edge.SearchParams(idf=edge.IdfParams(corpus=_filter(shelf, Window())))
+            requests.append(nearest(edge.SparseVector(*sparse_query(terms)), SPARSE, own_idf))
+        with self._open() as shard:
+            return Hits.of(shard.query_batch(edge.QueryBatchRequest(requests)))
 
     def close(self) -> None:
         with self._turn:

@@ -5,7 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 from uuid import UUID
 
 from memfold_engine.storage.events import Window
@@ -31,7 +31,7 @@ class Shelf(NamedTuple):
 
 
 def number_of(point_id: object) -> int:
-    return UUID(str(point_id)).int & (_NOTE_BIT - 1)
+    return (point_id if isinstance(point_id, UUID) else UUID(str(point_id))).int & (_NOTE_BIT - 1)
 
 
 class Point(NamedTuple):
@@ -70,6 +70,12 @@ class Hits(NamedTuple):
 
     dense: dict[int, float]
     sparse: dict[int, float]
+
+    @classmethod
+    def of(cls, replies: Iterable[Iterable[Any]]) -> Self:
+        """From the scored points of the dense search, and of the sparse one if there was one."""
+        dense, *sparse = ({number_of(hit.id): hit.score for hit in reply} for reply in replies)
+        return cls(dense, sparse[0] if sparse else {})
 
 
 class Index(Protocol):

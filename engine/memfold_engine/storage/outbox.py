@@ -1,5 +1,6 @@
 """The outbox: which users the index is behind for. A row is written in the same transaction as the change."""
 
+import json
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from memfold_engine.storage.columns import Moment, now
-from memfold_engine.storage.statements import listed, upsert
+from memfold_engine.storage.statements import is_sqlite, numbers_in, upsert
 from memfold_engine.storage.tables import outbox, users
 from memfold_schemas.events import new_id
 
@@ -20,22 +21,23 @@ class Claim(NamedTuple):
     failures: int
 
 
-def _add(connection: sa.Connection, user_id: sa.ColumnElement[int], verify: bool) -> None:
+def _insert(connection: sa.Connection, user_id: sa.ColumnElement[int], verify: bool) -> sa.Insert:
     moment = sa.literal(now(), Moment)
     row = {"revision": sa.literal(1), "verify": sa.literal(int(verify)), "failures": sa.literal(0)}
     # In order, so that two writers cannot deadlock. SQLite needs a WHERE before ON CONFLICT.
     rows = sa.select(user_id, *row.values(), moment, moment).where(user_id >= 0).order_by(user_id)
     insert = upsert(connection, outbox).from_select(["user_id", *row, "created", "due_at"], rows)
     changes = {"revision": outbox.c.revision + 1, "verify": outbox.c.verify + int(verify)}
-    connection.execute(insert.on_conflict_do_update(index_elements=["user_id"], set_=changes))
+    return insert.on_conflict_do_update(index_elements=["user_id"], set_=changes)
 
 
 def add(connection: sa.Connection, user_ids: Collection[int], verify: bool = False) -> None:
-    _add(connection, listed(connection, user_ids), verify)
+    listed = numbers_in(is_sqlite(connection), "ids").c.value
+    connection.execute(_insert(connection, listed, verify), {"ids": json.dumps(list(user_ids))})
 
 
 def add_everyone(connection: sa.Connection) -> None:
-    _add(connection, users.c.id, verify=True)
+    connection.execute(_insert(connection, users.c.id, verify=True))
 
 
 def has_due(connection: sa.Connection) -> bool:
@@ -102,8 +104,3 @@ def backlog(connection: sa.Connection) -> Backlog:
     totals = sa.select(sa.func.count(), sa.func.min(outbox.c.created), sa.func.max(outbox.c.error))
     failures = sa.func.coalesce(sa.func.max(outbox.c.failures), 0)
     return Backlog(*connection.execute(totals.add_columns(failures)).one())
-
-
-def is_verifying(connection: sa.Connection, user_id: int) -> bool:
-    """The index may lack points that it was once given."""
-    return bool(connection.scalar(sa.select(outbox.c.verify).where(outbox.c.user_id == user_id)))

@@ -1,12 +1,16 @@
 """Queries on passages, and on the pool: those passages that a run chooses among."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
+from typing import Any
 
 import sqlalchemy as sa
 
 from memfold_engine.storage.events import BODY, FACTS, IS_SET_ASIDE, to_passage
-from memfold_engine.storage.statements import among, upsert
+from memfold_engine.storage.statements import among, is_sqlite, numbers_in, upsert
 from memfold_engine.storage.tables import events, passages, pools
 from memfold_engine.values import PART_BITS, Passage, passage_key
 
@@ -20,36 +24,55 @@ _PREVIOUS = (
     .limit(1)
     .scalar_subquery()
 )
-_SELECT = sa.select(*passages.c["key", "seq", "text", "parts", "vector"])
+_USER = sa.bindparam("user_id", type_=sa.BigInteger)
+_OWN = sa.select(*passages.c["key", "seq", "text", "parts", "vector"]).where(passages.c.user_id == _USER)
+_IN_RANGE = _OWN.where(passages.c.key.between(sa.bindparam("first"), sa.bindparam("last")))
 
 
-def _load(connection: sa.Connection, user_id: int, condition: sa.ColumnElement[bool]) -> list[Passage]:
-    """Two queries. As one join, Postgres took a large new user for a small one and compared every pair of rows."""
-    rows = connection.execute(_SELECT.where(passages.c.user_id == user_id, condition).order_by(passages.c.key)).all()
-    long = {row.seq for row in rows if row.parts > 1}
-    body = sa.case((~among(connection, events.c.seq, long), BODY)) if long else BODY
-    wanted = among(connection, events.c.seq, {row.seq for row in rows})
-    query = sa.select(events.c.seq, body, _PREVIOUS, *FACTS).where(events.c.user_id == user_id, wanted, ~IS_SET_ASIDE)
-    of_seq = {event[0]: event for event in connection.execute(query)} if rows else {}
+@cache
+def _select(sqlite: bool, by_key: bool) -> sa.Select[*tuple[Any, ...]]:
+    """Each passage with its event. Built once, since that takes longer than running it.
+
+    Left to choose, a planner takes a large user for a small one and reads all their rows. An outer join makes SQLite
+    look up each row by its key, and a lateral join with a limit makes Postgres.
+    """
+    keys = numbers_in(sqlite, "keys")
+    piece: sa.FromClause
+    if by_key and not sqlite:
+        piece = _OWN.where(passages.c.key == keys.c.value).limit(1).lateral()
+        source: sa.FromClause = keys.join(piece, sa.true())
+    else:
+        source = piece = (_OWN.where(passages.c.key.in_(sa.select(keys))) if by_key else _IN_RANGE).subquery()
+    told = sa.func.coalesce(piece.c.text, BODY).label("told"), _PREVIOUS.label("previous"), *FACTS
+    same = (events.c.user_id == _USER) & (events.c.seq == piece.c.seq) & ~IS_SET_ASIDE
+    query = sa.select(*piece.c["key", "parts", "vector"])
+    if sqlite:
+        return query.add_columns(*told).select_from(source.outerjoin(events, same))
+    event = sa.select(*told).where(same).correlate(piece).limit(1).lateral()
+    return query.add_columns(event).select_from(source.join(event, sa.true()))
+
+
+def _load(connection: sa.Connection, **wanted: object) -> list[Passage]:
     found = []
-    for key, seq, text, parts, vector in rows:
-        if event := of_seq.get(seq):
-            passage = to_passage(key, text or event[1], event[3:])
-            passage.parts, passage.vector, passage.previous = parts, vector, event[2]
+    rows = connection.execute(_select(is_sqlite(connection), "keys" in wanted), wanted).all()
+    for key, parts, vector, text, previous, *facts in rows:
+        if facts[0] is not None:
+            passage = to_passage(key, text, facts)
+            passage.parts, passage.vector, passage.previous = parts, vector, previous
             found.append(passage)
-    return found
+    return sorted(found, key=attrgetter("key"))
 
 
-def _of_events(after: int, through: int) -> sa.ColumnElement[bool]:
-    return passages.c.key.between(passage_key(after + 1), passage_key(through + 1) - 1)
+def _through(seq: int) -> sa.ColumnElement[bool]:
+    return passages.c.key < passage_key(seq + 1)
 
 
 def by_key(connection: sa.Connection, user_id: int, keys: Collection[int]) -> list[Passage]:
-    return _load(connection, user_id, among(connection, passages.c.key, keys)) if keys else []
+    return _load(connection, user_id=user_id, keys=json.dumps(list(set(keys)))) if keys else []
 
 
 def between(connection: sa.Connection, user_id: int, after: int, through: int) -> list[Passage]:
-    return _load(connection, user_id, _of_events(after, through))
+    return _load(connection, user_id=user_id, first=passage_key(after + 1), last=passage_key(through + 1) - 1)
 
 
 def keys_of_events(connection: sa.Connection, user_id: int, seqs: Iterable[int]) -> list[range]:
@@ -60,9 +83,7 @@ def keys_of_events(connection: sa.Connection, user_id: int, seqs: Iterable[int])
 
 
 def all_keys(connection: sa.Connection, user_id: int, through: int) -> set[int]:
-    return set(
-        connection.scalars(sa.select(passages.c.key).where(passages.c.user_id == user_id, _of_events(0, through)))
-    )
+    return set(connection.scalars(sa.select(passages.c.key).where(passages.c.user_id == user_id, _through(through))))
 
 
 def store(connection: sa.Connection, user_id: int, embedded: Sequence[Passage]) -> None:
@@ -87,7 +108,7 @@ def store(connection: sa.Connection, user_id: int, embedded: Sequence[Passage]) 
 
 def awaiting_llm(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:
     query = sa.select(passages.c.key).where(
-        passages.c.user_id == user_id, sa.text("awaits_llm = true"), _of_events(0, through)
+        passages.c.user_id == user_id, sa.text("awaits_llm = true"), _through(through)
     )
     return list(connection.scalars(query.order_by(passages.c.key).limit(limit)))
 

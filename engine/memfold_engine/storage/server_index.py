@@ -90,8 +90,7 @@ class ServerIndex:
             requests.append(models.QueryRequest(query=query, using=SPARSE, filter=wanted, limit=limit, params=own_idf))
         with self._named_failures():
             replies = self._client.query_batch_points(self._collection, requests)
-        scores = [{number_of(hit.id): hit.score for hit in reply.points} for reply in replies]
-        return Hits(scores[0], scores[1] if terms else {})
+        return Hits.of(reply.points for reply in replies)
 
     def scrub(self) -> None:
         """The server's own optimiser decides when deleted points leave its files."""

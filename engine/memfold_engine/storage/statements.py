@@ -53,11 +53,13 @@ def update_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row])
         )
 
 
-def listed(connection: sa.Connection, numbers: Collection[int]) -> sa.ColumnElement[int]:
-    """The numbers as the column of a table, to select from."""
-    if is_sqlite(connection):
-        return _json_each(numbers)
-    return sa.func.unnest(_array(sa.BigInteger(), numbers)).column_valued()
+def numbers_in(sqlite: bool, parameter: str) -> sa.TableValuedAlias:
+    """A table with one column, `value`, of the numbers that the parameter lists as JSON."""
+    given = sa.bindparam(parameter, type_=_Untyped())
+    if sqlite:
+        return sa.func.json_each(given).table_valued("value")
+    numbers = sa.cast(sa.func.translate(given, "[]", "{}"), postgresql.ARRAY(sa.BigInteger))
+    return sa.func.unnest(numbers).table_valued("value").render_derived()
 
 
 def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[bool]:

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from memfold_engine.text.english import FUNCTION_WORDS, NEGATED_AUXILIARIES, word_set
-from memfold_engine.text.words import fold, terms_of_word, words
+from memfold_engine.text.words import fold, terms, terms_of_words, words
 
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 NUMBER_WORDS = {word: str(value) for value, word in enumerate(f"{_COUNTING} seventeen eighteen nineteen".split())}
@@ -28,29 +27,39 @@ NEGATIONS = NEGATED_AUXILIARIES | word_set(
 _UNSPACED_NEGATION = re.compile("[不没沒无無未别]|ない|ません|なかった|ไม่|않|없|못")
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
-_CAPITALISED = re.compile(r"(?<![\w'’])[^\W\d_][\w'’]*")
+_CAPITALISED = re.compile(r"(?<![\w'’])(?![a-z]+[ ,.])[^\W\d_][\w'’]*")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n…])[\s\"'“(\[*-]*$")
 
 
-@dataclass(frozen=True, slots=True)
 class Claim:
-    terms: frozenset[str]
-    numbers: frozenset[str]
-    names: frozenset[str]
-    """Terms that are capitalised other than at the start of a sentence."""
-    negated: bool
+    """A recall reads the terms of a hundred texts and the rest of only a few, so the rest is worked out on demand."""
+
+    def __init__(self, text: str) -> None:
+        found = words(text)
+        self._text = text
+        self._spelt_numbers = tuple(NUMBER_WORDS.keys() & found)
+        self.terms = frozenset(terms_of_words(found))
+        self.negated = not NEGATIONS.isdisjoint(found) or (not text.isascii() and bool(_UNSPACED_NEGATION.search(text)))
+
+    @cached_property
+    def numbers(self) -> frozenset[str]:
+        digits = (_THOUSANDS.sub("", number) for number in _NUMBER.findall(unicodedata.normalize("NFKC", self._text)))
+        return frozenset((*digits, *(NUMBER_WORDS[word] for word in self._spelt_numbers)))
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """The terms other than numbers."""
+        return self.terms - self.numbers if self.numbers else self.terms
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Terms that are capitalised other than at the start of a sentence."""
+        return frozenset(term for name in _names(self._text) for term in terms(name))
 
 
 @lru_cache(maxsize=20_000)
 def claim_of(text: str) -> Claim:
-    found = words(text)
-    digits = (_THOUSANDS.sub("", number) for number in _NUMBER.findall(unicodedata.normalize("NFKC", text)))
-    return Claim(
-        terms=frozenset(term for word in found for term in terms_of_word(word)),
-        numbers=frozenset((*digits, *(NUMBER_WORDS[word] for word in found if word in NUMBER_WORDS))),
-        names=frozenset(term for name in _names(text) for word in words(name) for term in terms_of_word(word)),
-        negated=not NEGATIONS.isdisjoint(found) or (not text.isascii() and bool(_UNSPACED_NEGATION.search(text))),
-    )
+    return Claim(text)
 
 
 def _names(text: str) -> list[str]:

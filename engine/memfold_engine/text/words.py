@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import regex
 import Stemmer
@@ -37,7 +39,12 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [term for word in words(text) for term in terms_of_word(word)]
+    return list(terms_of_words(words(text)))
+
+
+def terms_of_words(found: Sequence[str]) -> Iterator[str]:
+    plain = max(map(len, found), default=0) <= _LONGEST_WORD and all(map(str.isascii, found))
+    return chain.from_iterable(map(_stem if plain else terms_of_word, found))
 
 
 def terms_of_word(word: str) -> tuple[str, ...]:
