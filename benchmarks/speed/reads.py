@@ -1,5 +1,8 @@
 """Recall and context."""
 
+import time
+from itertools import cycle, starmap
+
 import httpx
 
 from benchmarks.speed import corpus
@@ -7,6 +10,7 @@ from benchmarks.speed.rig import Row, at_least, at_most, in_turn, percentiles, s
 from tests.support.processes import Memfold
 
 QUERIES = corpus.queries(200)
+BETWEEN_TURNS = 0.2
 
 
 def recall(rig):
@@ -35,12 +39,17 @@ def context(rig):
         times = in_turn(500, lambda _: http.get("/v1/users/ana/context"), lambda _: http.get("/health"))
         ours, health = (percentiles(side)[0] for side in times)
         yield at_most("`context`", f"{ours:.1f} ms", f"`GET /health`: {health:.1f} ms", ours / health, 5)
-        changed = []
-        for event in corpus.events(40, start=400):
+
+        def after_a_write(event, path):
+            time.sleep(BETWEEN_TURNS)
             http.post("/v1/users/ana/events", json={"events": [event]})
-            changed.append(seconds(http.get, "/v1/users/ana/context"))
-        ours = percentiles(changed)[0]
-        yield at_most("`context`, just after a write", f"{ours:.1f} ms", "the same", ours / health, 5)
+            return seconds(http.get, path)
+
+        turns = zip(corpus.events(60, start=400), cycle(("/v1/users/ana/context", "/health")))
+        times = list(starmap(after_a_write, turns))
+        ours, health = percentiles(times[::2])[0], percentiles(times[1::2])[0]
+        baseline = f"`GET /health` then: {health:.1f} ms"
+        yield at_most("`context`, just after a write", f"{ours:.1f} ms", baseline, ours / health, 5)
 
 
 def busy_reads(rig):

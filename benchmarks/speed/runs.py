@@ -81,7 +81,9 @@ def first_compression(rig):
         with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
             return memory, *pool.submit(_compress_alone, memory.engine.settings).result()
 
-    (_, baseline, _), (memory, ours, peak) = measure(10_000), measure(100_000)
+    # The small one comes before and after, since the machine's speed drifts while the large one runs.
+    (_, before, _), (memory, ours, peak), (_, after, _) = map(measure, (10_000, 100_000, 10_000))
+    baseline = (before + after) / 2
     work = "first compression of 100,000 events"
     yield at_most(work, f"{ours:.0f} s", f"of 10,000: {baseline:.1f} s", ours / baseline, 12)
     yield Row("its peak resident memory", f"{peak:.2f} GB", "", None, "< 2 GB", peak < 2)
@@ -108,7 +110,10 @@ def version_bytes(rig):
     total, notes = stored()
     ours = f"{total / 1e3:,.0f} kB, {notes:,} notes written"
     baseline = f"the first: {first / 1e3:,.0f} kB, {first_notes} notes"
-    yield Row("100 versions, two events apart", ours, baseline, total / first, "follows the notes", None)
+    yield Row("100 versions, two events apart", ours, baseline, total / first, "", None)
+    later, at_first = (total - first) / (notes - first_notes), first / first_notes
+    work, baseline = "their growth for each note that changed", f"a note of the first: {at_first:,.0f} bytes"
+    yield Row(work, f"{later:,.0f} bytes", baseline, later / at_first, "about 1", None)
 
 
 def workers(rig):
