@@ -14,6 +14,8 @@ from memfold_engine.storage import users
 from memfold_engine.wiring import Engine
 
 _POLL_SECONDS = 0.25
+# An app often reads right after it writes. Work that the write sets off waits this long, so as not to compete.
+_GATHER_SECONDS = 0.05
 _INDEX_CHECK_SECONDS = 10
 _AUDIT_PAUSE_SECONDS = 0.1
 _GRACE_SECONDS = 10
@@ -91,4 +93,5 @@ class Background:
         if wake is None:
             self.stopping.wait(pause)
         elif wake.wait(pause):
+            self.stopping.wait(_GATHER_SECONDS)
             wake.clear()

@@ -1,11 +1,12 @@
 """Reading a context. Erasure empties the caches here, as it does every bounded one."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from memfold_engine.recall.context import pack_context
 from memfold_engine.recall.rendering import notes_in_order
 from memfold_engine.storage import events, notes, users, versions
-from memfold_engine.storage.users import Owner
+from memfold_engine.storage.users import Owner, User
 from memfold_engine.values import Entry, verbatim
 from memfold_engine.wiring import Engine
 from memfold_schemas.notes import Context, Omitted
@@ -13,6 +14,16 @@ from memfold_schemas.notes import Context, Omitted
 _CACHED_USERS = 256
 _LARGEST_CACHED_TOKENS = 32_000
 _EMPTY = Context(text="", tokens=0, version=None, notes=[])
+
+
+@dataclass(frozen=True)
+class _State:
+    """A user's row, equal to any other that gives the same context."""
+
+    user_id: int
+    revision: int
+    last_seq: int
+    user: User = field(compare=False)
 
 
 def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
@@ -24,7 +35,7 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
     if budget is None:
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
     build = _build if budget <= _LARGEST_CACHED_TOKENS else _build.__wrapped__
-    return build(engine, user.id, (user.revision, user.last_seq), budget)
+    return build(engine, _State(user.id, user.revision, user.last_seq, user), budget)
 
 
 @lru_cache(_CACHED_USERS)
@@ -36,11 +47,9 @@ def _version_notes(engine: Engine, user_id: int, version: int | None, _revision:
 
 
 @lru_cache(_CACHED_USERS)
-def _build(engine: Engine, user_id: int, _state: object, budget: int) -> Context:
+def _build(engine: Engine, state: _State, budget: int) -> Context:
+    user = state.user
     with engine.database.read() as connection:
-        user = users.get(connection, user_id)
-        if user is None:
-            return _EMPTY
         new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
         pinned = events.pinned(connection, user.id)
     load = _version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes.__wrapped__

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +88,14 @@ class Part(NamedTuple):
     events: tuple[str, ...]
 
 
+class Rendered(NamedTuple):
+    """How and where a note stands in a prompt."""
+
+    place: tuple[date, int, datetime, int]
+    heading: str
+    line: str
+
+
 @dataclass(slots=True, eq=False)
 class Entry:
     """A note with what the engine knows of it besides."""
@@ -102,6 +110,8 @@ class Entry:
     """Of its rendered line; 0 if not counted yet."""
     passage: Passage | None = None
     """Set if the note is this passage word for word."""
+    rendered: Rendered | None = field(default=None, init=False)
+    """Kept once worked out, since a version's entries go into every context."""
 
 
 @dataclass(slots=True, eq=False)

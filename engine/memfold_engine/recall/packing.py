@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from memfold_engine.recall.rendering import heading, line, render
+from memfold_engine.recall.rendering import line, render, rendered
 from memfold_engine.values import Count, Entry
 
 
@@ -18,9 +18,8 @@ class Prompt:
 
     def add(self, entry: Entry, limit: int | None = None) -> bool:
         """Take the entry if the total then stays within `limit`, which defaults to the budget."""
-        note = entry.note
-        title = heading(note.time, note.period)
-        entry.tokens = entry.tokens or line_tokens(note.speaker, note.text, self._count)
+        _, title, text = rendered(entry)
+        entry.tokens = entry.tokens or self._count(text + "\n")
         price = entry.tokens + (0 if title in self._headings else self._count(title + "\n"))
         # The last line has no line break, which was counted with it.
         if self.spent + price > (self.budget if limit is None else min(limit, self.budget)) + 1:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from functools import lru_cache
+from operator import itemgetter
 
-from memfold_engine.values import Entry
+from memfold_engine.values import Entry, Rendered
 from memfold_schemas.notes import Note, Period
 
 # Spelt out because strftime follows the process's locale.
@@ -42,25 +43,24 @@ def line(speaker: str | None, text: str) -> str:
     return f"{name}: {body}" if name else f"- {body}"
 
 
-def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    def place(entry: Entry) -> tuple[date, int, datetime, int]:
+def rendered(entry: Entry) -> Rendered:
+    if entry.rendered is None:
         note = entry.note
-        return first_day(note.time, note.period), _PERIODS.index(note.period), note.time, entry.key
-
-    return sorted(entries, key=place)
+        day = first_day(note.time, note.period)
+        place = day, _PERIODS.index(note.period), note.time, entry.key
+        entry.rendered = Rendered(place, _heading(day, note.period), line(note.speaker, note.text))
+    return entry.rendered
 
 
 def render(entries: Iterable[Entry]) -> str:
     rows, last = [], None
-    for entry in in_order(entries):
-        note = entry.note
-        title = heading(note.time, note.period)
+    for _, title, text in sorted(map(rendered, entries), key=itemgetter(0)):
         if title != last:
             rows.append(title)
             last = title
-        rows.append(line(note.speaker, note.text))
+        rows.append(text)
     return "\n".join(rows)
 
 
 def notes_in_order(entries: Iterable[Entry]) -> list[Note]:
-    return [entry.note for entry in in_order(entries)]
+    return [entry.note for entry in sorted(entries, key=lambda entry: rendered(entry).place)]

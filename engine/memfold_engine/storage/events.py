@@ -108,17 +108,27 @@ def slice_end(connection: sa.Connection, user_id: int, after: int, through: int,
     return through
 
 
+_OF_USER = events.c.user_id == sa.bindparam("user_id")
+_NEW = _OF_USER & events.c.seq.between(sa.bindparam("first"), sa.bindparam("last"))
+_ALL_NEW = sa.select(events.c.seq, events.c.tokens, BODY, *FACTS).where(_NEW).order_by(events.c.seq)
+_PINNED_IDS = sa.select(events.c.seq, events.c.id).where(_OF_USER, _PINNED)
+
+
 def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[list[tuple[Passage, int]], int]:
     """The newest and the pinned events after the version that could fit, with their tokens; and how many are echoes."""
-    mine = sa.select(events.c.seq, events.c.tokens).where(
-        events.c.user_id == user.id, between(user.folded_seq, user.last_seq)
-    )
+    span = {"user_id": user.id, "first": user.folded_seq + 1, "last": user.last_seq}
+    most = budget // 2 + 1
+    if user.new_tokens <= budget and user.new_events <= most:
+        rows = connection.execute(_ALL_NEW, span).all()
+        said = [(to_passage(passage_key(seq), text, facts), tokens) for seq, tokens, text, *facts in rows if text]
+        return said, len(rows) - len(said)
+    sizes = sa.select(events.c.seq, events.c.tokens).where(_NEW).order_by(events.c.seq.desc()).limit(most)
     chosen: dict[int, int] = {}
     echoes = 0
-    for query in (mine.where(_PINNED), mine):
+    for query in (sizes.where(_PINNED), sizes):
         room = budget + 1
-        for seq, tokens in connection.execute(query.order_by(events.c.seq.desc()).limit(budget // 2 + 1)).all():
-            echoes += query is mine and not tokens
+        for seq, tokens in connection.execute(query, span).all():
+            echoes += query is sizes and not tokens
             if tokens <= room:
                 chosen[seq], room = tokens, room - tokens
     found = whole(connection, user.id, among(connection, events.c.seq, chosen))
@@ -127,8 +137,7 @@ def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[l
 
 def pinned(connection: sa.Connection, user_id: int) -> dict[int, str]:
     """Ids by seq."""
-    query = sa.select(events.c.seq, events.c.id).where(events.c.user_id == user_id, _PINNED)
-    return dict(connection.execute(query).all())
+    return dict(connection.execute(_PINNED_IDS, {"user_id": user_id}).all())
 
 
 def latest(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:
