@@ -85,16 +85,15 @@ def prepare(engine: Engine) -> None:
         identities.set_index_name(connection, engine.index.identity() or "")
 
 
-def sync_next(engine: Engine, user_id: int | None = None) -> bool:
-    """Take one step for the user who has waited longest, or for the given one. False if there was none to take."""
-    if user_id is None:
-        with engine.database.read() as connection:
-            if not outbox.has_due(connection):
-                return False
+def sync_next(engine: Engine) -> bool:
+    """Take one step for the user who has waited longest. False if there was none to take."""
+    with engine.database.read() as connection:
+        if not outbox.has_due(connection):
+            return False
     with engine.database.write() as connection:
         if _holder(engine) and identities.index_holder(connection) not in (None, _holder(engine)):
             return False
-        claim = outbox.claim(connection, engine.lease, user_id)
+        claim = outbox.claim(connection, engine.lease)
     if claim is None:
         return False
 

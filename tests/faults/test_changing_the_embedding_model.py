@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 import sqlalchemy as sa
+import wordfreq
 
 from memfold_engine import compress, index_upkeep, indexing
 from memfold_engine.storage import tables
 from memfold_engine.values import unit
 from memfold_schemas.errors import Misconfigured, Unavailable
 from tests.support.engines import Memory
-from tests.support.faults import TEXTS, ask, component, indexed, say_all, take_turns
+from tests.support.faults import TEXTS, ask, component, indexed, run_out_leases, say_all, take_turns
 
 
 def stored_vectors(memory):
@@ -66,7 +67,8 @@ def test_a_reindex_that_is_cut_short_leaves_no_old_vector_and_the_indexer_finish
         index_upkeep.reindex(memory.engine, lambda *_: None)
     assert not any(vector.size for vector in stored_vectors(memory))
     embedder.status = lambda _: 200
-    indexing.sync_next(memory.engine, memory.row().id)
+    run_out_leases(memory.engine)
+    indexing.sync_next(memory.engine)
     assert indexed(memory) == 3
 
 
@@ -74,3 +76,10 @@ def test_an_endpoint_gets_the_key_and_its_rows_are_put_in_order(engine_with, emb
     texts = [f"Text {number}" for number in range(150)]
     assert np.allclose(engine_with(embedding_api_key="secret").embedder.embed(texts), vectors(embedder, texts))
     assert embedder.keys_seen == {"Bearer secret"}
+
+
+def test_the_local_model_gives_each_of_many_texts_its_own_row(make_engine):
+    embed = make_engine(threads=2).embedder.embed
+    texts = [f"{'Very ' * (number % 7)}{word}" for number, word in enumerate(wordfreq.top_n_list("en", 2250)[2000:])]
+    alone = np.concatenate([embed([text]) for text in texts])
+    assert (embed(texts) @ alone.T).argmax(axis=1).tolist() == list(range(len(texts)))

@@ -64,7 +64,8 @@ def test_the_indexer_and_a_reindex_get_past_a_text_that_the_endpoint_refuses(mem
     embedder.status = lambda texts: 400 if POISON in texts else 200
     indexing.prepare(memory.engine)
     for _ in range(3):
-        indexing.sync_next(memory.engine, memory.row().id)
+        run_out_leases(memory.engine)
+        indexing.sync_next(memory.engine)
     assert (indexed(memory), set_aside(memory), memory.runs()) == (3, 1, [])
     index_upkeep.reindex(memory.engine, lambda *_: None)
     assert (indexed(memory), set_aside(memory)) == (3, 1)

@@ -122,6 +122,7 @@ def test_more_points_than_a_page_are_all_listed(index, monkeypatch):
     for adapter in (edge_index, server_index):
         monkeypatch.setattr(adapter, "_PAGE", 7)
     monkeypatch.setattr(server_index, "_BATCH", 7)
+    monkeypatch.setattr(edge_index, "_UPDATED_AT_ONCE", 7)
     numbers = {passage_key(2**40 + seq, 3) for seq in range(30)}
     index.upsert(ANA, [point(number) for number in numbers])
     assert index.numbers(ANA) == numbers

@@ -114,5 +114,7 @@ def _mortal(settings, user_id, job, stage):
     engine = Engine(settings)
     if job == "index":
         indexing.prepare(engine)
-    (indexing.sync_next if job == "index" else compress.take_turn)(engine, user_id)
+        indexing.sync_next(engine)
+    else:
+        compress.take_turn(engine, user_id)
     engine.close()

@@ -1,4 +1,5 @@
 import json
+from operator import attrgetter
 
 import pytest
 import redis
@@ -11,6 +12,7 @@ from memfold_schemas.events import STREAM, Event
 from memfold_worker.intake import Intake
 from tests.support.engines import Memory
 from tests.support.processes import wait_until
+from tests.support.traces import rows
 
 
 @pytest.fixture
@@ -134,3 +136,35 @@ def test_a_backlog_keeps_its_order_when_a_batch_fails_with_the_next_one_in_hand(
     fail_once(monkeypatch, ingest, "store", intake)
     drain(intake, client)
     assert texts(Memory(engine)) == said
+
+
+def test_more_entries_than_lua_can_unpack_are_settled_at_once(engine, intake, client, redis_url):
+    intake.step()
+    with Producer(redis_url) as producer:
+        producer.send_many({"user": "ana", "text": "Hello."} for _ in range(9000))
+    [(_, entries)] = client.xreadgroup(GROUP, "other", {STREAM: ">"})
+    engine.stream.settle([entry_id.decode() for entry_id, _ in entries[1:]])
+    assert (client.xlen(STREAM), client.xpending(STREAM, GROUP)["pending"]) == (1, 1)
+
+
+def test_an_entry_that_breaks_the_tokenizer_does_not_hold_up_the_others(memory, intake, client, monkeypatch):
+    monkeypatch.setattr(memory.engine.tokenizer, "count", lambda text: 1 // ("Poison" not in text))
+    for text in ("Before.", "Poison.", "After."):
+        add(client, text=text)
+    drain(intake, client)
+    assert texts(memory) == ["Before.", "After."]
+    assert ["Poison." in row.payload for row in rows(memory.engine)["dead_letters"]] == [True]
+
+
+def test_users_who_share_a_batch_end_up_as_if_each_had_posted_alone(engine, intake, client):
+    said = [{"text": "Hello there. " * count, "time": "2025-03-01T10:00:00+02:00"} for count in (1, 2, 3)]
+    for count in (1, 2, 3):
+        Memory(engine, f"posted-{count}").send(said[:count])
+        for event in said[:count]:
+            add(client, user=f"streamed-{count}", **event)
+    drain(intake, client)
+    counters = attrgetter("events", "new_events", "new_tokens", "source_tokens", "last_seq", "last_heading")
+    for count in (1, 2, 3):
+        streamed, posted = (Memory(engine, f"{way}-{count}").row() for way in ("streamed", "posted"))
+        assert counters(streamed) == counters(posted)
+        assert streamed.due_at > streamed.last_event_at > posted.last_event_at

@@ -1,9 +1,9 @@
 """Turning text into vectors, with an ONNX model here or an OpenAI-compatible endpoint."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import httpx
 import numpy as np
@@ -18,7 +18,11 @@ _SETTING = "MEMFOLD_EMBEDDING_MODEL"
 _LONGEST_INPUT = 256
 # Small batches stay in the CPU's cache, and waste little on padding.
 _BATCH_TOKENS = 256
+_ENCODED_AT_ONCE = 100
 _REMOTE_BATCH = 64
+
+In = TypeVar("In")
+Out = TypeVar("Out")
 
 
 class Embedder(Protocol):
@@ -46,12 +50,15 @@ class OnnxEmbedder:
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Vector:
-        pieces = [encoding.ids for encoding in self._pieces.encode_batch_fast(list(texts))]
+        shares = [list(texts[start : start + _ENCODED_AT_ONCE]) for start in range(0, len(texts), _ENCODED_AT_ONCE)]
+        pieces = [encoding.ids for share in self._map(self._pieces.encode_batch_fast, shares) for encoding in share]
         order = sorted(range(len(pieces)), key=lambda at: len(pieces[at]))
-        batches = list(_batches([pieces[at] for at in order]))
-        # A query is one batch, and must not queue behind an import's.
-        vectors = np.concatenate(list(self._pool.map(self._run, batches))) if batches[1:] else self._run(batches[0])
+        vectors = np.concatenate(self._map(self._run, list(_batches([pieces[at] for at in order]))))
         return unit(vectors[np.argsort(order)])
+
+    def _map(self, step: Callable[[In], Out], inputs: Sequence[In]) -> list[Out]:
+        # A query is one input, and must not queue behind an import's.
+        return list(self._pool.map(step, inputs)) if inputs[1:] else [step(inputs[0])]
 
     def _run(self, batch: list[list[int]]) -> Vector:
         ids = np.zeros((len(batch), len(batch[-1])), dtype=np.int64)

@@ -29,10 +29,14 @@ class Embedding(TypeDecorator[Vector]):
     cache_ok = True
 
     def process_bind_param(self, value: Vector | None, dialect: Dialect) -> bytes | None:
-        return value.astype("<f2").tobytes() if value is not None and value.size else None
+        return None if value is None else packed(value)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Vector:
         return np.frombuffer(value, dtype="<f2").astype(np.float32) if value else NO_VECTOR
+
+
+def packed(vector: Vector) -> bytes | None:
+    return vector.astype("<f2").tobytes() or None
 
 
 def offset_of(time: datetime) -> int:

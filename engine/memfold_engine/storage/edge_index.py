@@ -19,6 +19,8 @@ from memfold_schemas.errors import Misconfigured, Unavailable
 from memfold_schemas.events import new_id
 
 _PAGE = 10_000
+# Edge holds the interpreter's lock while it works, and so holds up every request.
+_UPDATED_AT_ONCE = 100
 
 
 class EdgeIndex:
@@ -80,8 +82,8 @@ class EdgeIndex:
             )
             for point in points
         ]
-        if rows:
-            self._apply(edge.UpdateOperation.upsert_points(rows))
+        steps = range(0, len(rows), _UPDATED_AT_ONCE)
+        self._apply(*(edge.UpdateOperation.upsert_points(rows[start : start + _UPDATED_AT_ONCE]) for start in steps))
 
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
         if numbers:
@@ -127,10 +129,12 @@ class EdgeIndex:
             self._shard.close()
             self._shard = None
 
-    def _apply(self, operation: edge.UpdateOperation) -> None:
-        with self._open() as shard:
-            shard.update(operation)
-            shard.flush()
+    def _apply(self, *operations: edge.UpdateOperation) -> None:
+        for operation in operations:
+            with self._open() as shard:
+                shard.update(operation)
+                if operation is operations[-1]:
+                    shard.flush()
 
     @contextmanager
     def _open(self) -> Iterator[edge.EdgeShard]:

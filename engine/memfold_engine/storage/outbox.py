@@ -44,11 +44,10 @@ def has_due(connection: sa.Connection) -> bool:
     return connection.scalar(sa.select(outbox.c.user_id).where(outbox.c.due_at <= now()).limit(1)) is not None
 
 
-def claim(connection: sa.Connection, lease: timedelta, user_id: int | None = None) -> Claim | None:
-    """Lease the row that has waited longest; or the given user's, even if it is backing off."""
+def claim(connection: sa.Connection, lease: timedelta) -> Claim | None:
+    """Lease the row that has waited longest."""
     is_due = outbox.c.due_at <= now()
-    wanted = is_due if user_id is None else (outbox.c.user_id == user_id) & (is_due | outbox.c.lease_token.is_(None))
-    query = sa.select(outbox).where(wanted).order_by(outbox.c.due_at).limit(1).with_for_update(skip_locked=True)
+    query = sa.select(outbox).where(is_due).order_by(outbox.c.due_at).limit(1).with_for_update(skip_locked=True)
     row = connection.execute(query).first()
     if row is None:
         return None

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memfold_engine.storage.events import BODY, FACTS, IS_SET_ASIDE, to_passage
-from memfold_engine.storage.statements import among, is_sqlite, numbers_in, upsert
+from memfold_engine.storage.statements import Row, among, insert_many, is_sqlite, numbers_in, upsert
 from memfold_engine.storage.tables import events, passages, pools
 from memfold_engine.values import PART_BITS, Passage, passage_key
 
@@ -87,23 +87,30 @@ def all_keys(connection: sa.Connection, user_id: int, through: int) -> set[int]:
 
 
 def store(connection: sa.Connection, user_id: int, embedded: Sequence[Passage]) -> None:
-    """A passage that is embedded again, for a new model, keeps its place in the LLM's queue."""
-    insert = upsert(connection, passages)
-    statement = insert.on_conflict_do_update(index_elements=["user_id", "key"], set_={"vector": insert.excluded.vector})
-    rows = [
-        {
-            "user_id": user_id,
-            "key": passage.key,
-            "seq": passage.seq,
-            "parts": passage.parts,
-            "text": passage.text if passage.parts > 1 else None,
-            "vector": passage.vector,
-            "awaits_llm": True,
-        }
-        for passage in embedded
-    ]
-    if rows:
-        connection.execute(statement, rows)
+    """In order of key, with the user's row locked.
+
+    A passage that is embedded again, for a new model, keeps its place in the LLM's queue.
+    """
+    if not embedded:
+        return
+    own, span = passages.c.user_id == user_id, passages.c.key.between(embedded[0].key, embedded[-1].key)
+    stored = set(connection.scalars(sa.select(passages.c.key).where(own, span)))
+    if again := [{"passage": p.key, "vector": p.vector} for p in embedded if p.key in stored]:
+        connection.execute(passages.update().where(own, passages.c.key == sa.bindparam("passage")), again)
+    if new := [_row(user_id, passage) for passage in embedded if passage.key not in stored]:
+        insert_many(connection, passages, new)
+
+
+def _row(user_id: int, passage: Passage) -> Row:
+    return {
+        "user_id": user_id,
+        "key": passage.key,
+        "seq": passage.seq,
+        "parts": passage.parts,
+        "text": passage.text if passage.parts > 1 else None,
+        "vector": passage.vector,
+        "awaits_llm": True,
+    }
 
 
 def awaiting_llm(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:

@@ -9,8 +9,10 @@ import sqlalchemy as sa
 from pydantic_core import to_json
 from sqlalchemy.dialects import postgresql, sqlite
 
+from memfold_engine.storage.columns import Embedding, packed
+
 Row = dict[str, Any]
-"""Values by column, as the driver takes them: a time has its offset, and a vector is bytes."""
+"""Values by column. A time has its offset."""
 
 
 def is_sqlite(connection: sa.Connection) -> bool:
@@ -29,6 +31,9 @@ def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row])
         return
     statement = f"COPY {table.name} ({', '.join(rows[0])}) FROM STDIN (FORMAT BINARY)"
     kinds = [table.c[name].type.compile(connection.dialect).lower() for name in rows[0]]
+    for name in rows[0]:
+        if isinstance(table.c[name].type, Embedding):
+            rows = [row | {name: packed(row[name])} for row in rows]
     driver: Any = connection.connection.driver_connection
     try:
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
