@@ -102,8 +102,7 @@ class _Search:
         return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
 
     def _notes(self, connection: sa.Connection) -> list[Entry]:
-        version = versions.get(connection, self.user.id, self.user.version)
-        numbers = version.notes if version else []
+        numbers = versions.current_notes(connection, self.user)
         if "notes" in self.hits and not any(self.window):
             numbers = sorted(set(numbers).intersection(self.hits["notes"]))
         found = notes.load(connection, self.user.id, numbers, vectors=True).values()

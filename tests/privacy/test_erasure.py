@@ -22,7 +22,7 @@ def queue(memory, *payloads):
     with redis.Redis.from_url(memory.engine.settings.redis_url) as client:
         for payload in payloads:
             client.xadd(STREAM, {"event": payload if isinstance(payload, str) else json.dumps(payload)})
-    return [letters.read_letter(entry) for entry in memory.engine.stream.everything()]
+    return letters.read_letters(memory.engine, list(memory.engine.stream.everything()))
 
 
 def test_an_erased_user_is_left_in_no_table_index_or_queue_and_others_are_unchanged(ana):

@@ -1,7 +1,7 @@
 """Extracts: candidates cut from a passage's own words."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from memfold_engine.compression.candidates import Candidate, Form
 from memfold_engine.compression.clauses import clauses
@@ -116,25 +116,23 @@ def last_question(passage: Passage) -> str | None:
 
 def may_answer(passage: Passage, preceding: Passage) -> bool:
     """False rules out that `extracts` would join the two, in far less time."""
-    asked = last_question(preceding)
-    return bool(asked and _exchange(passage, preceding, language_of(passage.text), whole=(True, False)))
-
-
-def _exchange(passage: Passage, preceding: Passage, language: str, whole: Iterable[bool]) -> tuple[str, str] | None:
-    """The question, and the sentence that is a short answer to it, if that is or is not the `whole` passage."""
     question = last_question(preceding)
-    opening = whole_sentences(plain(passage.text), language)[:1] if question else []
-    if question and opening and any(_is_short_answer(opening[0], question, case) for case in whole):
-        return question, opening[0]
-    return None
+    if not question:
+        return False
+    opening = _opening(passage, language_of(passage.text))
+    return opening is not None and any(_is_short_answer(opening, question, whole) for whole in (True, False))
+
+
+def _opening(passage: Passage, language: str) -> str | None:
+    return next(iter(whole_sentences(plain(passage.text), language)), None)
 
 
 def _with_question(passage: Passage, preceding: Passage, found: list[Candidate], language: str) -> list[Candidate]:
     """A short answer means nothing without its question, so the two become one candidate."""
-    exchange = _exchange(passage, preceding, language, whole=[len(found) <= 1])
-    if exchange is None:
+    question = last_question(preceding)
+    opening = _opening(passage, language) if question else None
+    if not question or opening is None or not _is_short_answer(opening, question, whole=len(found) <= 1):
         return found
-    question, opening = exchange
     said = f"“{question}” — {opening}"
     # An answer as short as "Porto." does not show its language.
     answer = Candidate(

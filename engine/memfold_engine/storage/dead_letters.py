@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from memfold_engine.storage import tombstones
 from memfold_engine.storage.columns import now
-from memfold_engine.storage.statements import upsert
+from memfold_engine.storage.statements import is_sqlite, upsert
 from memfold_engine.storage.tables import dead_letters
 from memfold_engine.storage.users import Owner
 from memfold_schemas.status import DeadLetter
@@ -17,7 +17,7 @@ _LOCK = 0x6D66646C
 
 def lock(connection: sa.Connection) -> None:
     """Until the transaction ends. Without it, a letter and its erasure could each commit unseen by the other."""
-    if connection.dialect.name != "sqlite":
+    if not is_sqlite(connection):
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memfold_engine.storage import events, notes, outbox
+from memfold_engine.storage.coverage import Coverage
 from memfold_engine.storage.tables import versions
 from memfold_engine.storage.users import User
 from memfold_engine.values import Entry
@@ -37,7 +38,7 @@ def newest_first(connection: sa.Connection, user_id: int) -> list[StoredVersion]
     return [_stored(row) for row in connection.execute(query)]
 
 
-def current_notes(connection: sa.Connection, user: User) -> list[int]:
+def current_notes(connection: sa.Connection, user: User | Coverage) -> list[int]:
     version = get(connection, user.id, user.version)
     return version.notes if version else []
 
