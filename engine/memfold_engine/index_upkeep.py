@@ -29,16 +29,24 @@ class Audit:
     def step(self) -> None:
         if time.monotonic() < self._resume or self._engine.index.identity() is None:
             return
+        # The index is read first, so that a user who is added meanwhile is not taken for an erased one.
+        indexed = self._engine.index.user_after(self._after)
         with self._engine.database.read() as connection:
             user = users.next_after(connection, self._after)
-        if user is None:
+        if indexed is not None and (user is None or indexed < user.id):
+            self._repair(indexed)  # The index holds points of a user whom SQL no longer has.
+            self._after = indexed
+        elif user is None:
             self._after, self._resume = -1, time.monotonic() + _AUDIT_REST_SECONDS
-            return
-        if self._differs(user):
-            log("index_stale", logging.WARNING, user_id=user.id)
-            with self._engine.database.write() as connection:
-                outbox.add(connection, [user.id], verify=True)
-        self._after = user.id
+        else:
+            if self._differs(user):
+                self._repair(user.id)
+            self._after = user.id
+
+    def _repair(self, user_id: int) -> None:
+        log("index_stale", logging.WARNING, user_id=user_id)
+        with self._engine.database.write() as connection:
+            outbox.add(connection, [user_id], verify=True)
 
     def _differs(self, user: User) -> bool:
         """A change in mid-comparison can make this true for a sound index, which costs only a verification."""

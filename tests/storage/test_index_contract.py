@@ -135,3 +135,11 @@ def test_the_embedded_index_admits_one_owner(tmp_path):
     with pytest.raises(Misconfigured, match="MEMFOLD_HOME"):
         edge_index.EdgeIndex(tmp_path / "index")
     first.close()
+
+
+def test_the_users_who_have_points_are_listed_in_order(index):
+    index.upsert(HER_NOTES, [point(1)])
+    index.upsert(BEN, [point(0), point(5)])
+    index.upsert(Shelf(7, "passages"), [point(1)])
+    index.delete(Shelf(7, "passages"), [1])
+    assert [index.user_after(after) for after in (-1, BEN.user_id, ANA.user_id)] == [BEN.user_id, ANA.user_id, None]

@@ -13,7 +13,18 @@ from filelock import FileLock, Timeout
 
 from memfold_engine.logs import log
 from memfold_engine.storage.events import Window
-from memfold_engine.storage.index import DENSE, SPARSE, Hits, Point, Shelf, hashed, number_of, sparse_query, time_range
+from memfold_engine.storage.index import (
+    DENSE,
+    SPARSE,
+    Hits,
+    Point,
+    Shelf,
+    hashed,
+    number_of,
+    sparse_query,
+    time_range,
+    user_of,
+)
 from memfold_engine.values import Vector
 from memfold_schemas.errors import Misconfigured, Unavailable
 from memfold_schemas.events import new_id
@@ -106,6 +117,12 @@ class EdgeIndex:
             found.update(number_of(record.id) for record in records)
             if offset is None:
                 return found
+
+    def user_after(self, user_id: int) -> int | None:
+        first = Shelf(user_id + 1, "passages").point_id(0)
+        with self._open() as shard:
+            records, _ = shard.scroll(edge.ScrollRequest(first, 1, with_payload=False))
+        return user_of(records[0].id) if records else None
 
     def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits:
         def nearest(query: Any, using: str, params: edge.SearchParams) -> edge.QueryRequest:

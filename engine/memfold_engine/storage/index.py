@@ -34,6 +34,10 @@ def number_of(point_id: object) -> int:
     return (point_id if isinstance(point_id, UUID) else UUID(str(point_id))).int & (_NOTE_BIT - 1)
 
 
+def user_of(point_id: object) -> int:
+    return UUID(str(point_id)).int >> 64
+
+
 class Point(NamedTuple):
     number: int
     vector: Vector
@@ -95,6 +99,9 @@ class Index(Protocol):
         """Take deleted points out of the index's files, as far as it allows."""
 
     def numbers(self, shelf: Shelf) -> set[int]: ...
+
+    def user_after(self, user_id: int) -> int | None:
+        """The next higher id of a user who has points. Points are listed by id, which begins with their user's."""
 
     def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits: ...
 

@@ -8,7 +8,18 @@ from qdrant_client import QdrantClient, models
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from memfold_engine.storage.events import Window
-from memfold_engine.storage.index import DENSE, SPARSE, Hits, Point, Shelf, hashed, number_of, sparse_query, time_range
+from memfold_engine.storage.index import (
+    DENSE,
+    SPARSE,
+    Hits,
+    Point,
+    Shelf,
+    hashed,
+    number_of,
+    sparse_query,
+    time_range,
+    user_of,
+)
 from memfold_engine.values import Vector
 from memfold_schemas.errors import Unavailable
 
@@ -80,6 +91,12 @@ class ServerIndex:
             found.update(number_of(record.id) for record in records)
             if offset is None:
                 return found
+
+    def user_after(self, user_id: int) -> int | None:
+        first = Shelf(user_id + 1, "passages").point_id(0)
+        with self._named_failures():
+            records, _ = self._client.scroll(self._collection, limit=1, offset=first, with_payload=False)
+        return user_of(records[0].id) if records else None
 
     def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits:
         wanted = _filter(shelf, window)
