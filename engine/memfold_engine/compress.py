@@ -21,7 +21,7 @@ from memfold_engine.compression.triggers import has_churned
 from memfold_engine.leases import Lease, LeaseLost
 from memfold_engine.logs import explain, log
 from memfold_engine.renewal import renewing
-from memfold_engine.storage import events, notes, outbox, passages, queries, runs, users, versions
+from memfold_engine.storage import events, notes, outbox, passages, queries, runs, summaries, users, versions
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.passages import Pool
 from memfold_engine.storage.users import Owner, User
@@ -102,6 +102,7 @@ class _Turn:
         if self.run.attempts >= suspects.FIRST_CAREFUL_ATTEMPT:
             self._set_aside_culprits(pool.through_seq, end)
         material = self._gather(pool, end)
+        summarise.restore_vectors(self.lease, material.summaries)
         last = end >= self.through
         recluster = last and self._needs_new_topics(pool)
         with metrics.STAGE.labels("cluster").time():
@@ -117,6 +118,8 @@ class _Turn:
                 self.lease.give_way(user)
                 return
             version = self._commit(connection, user, folded, recluster)
+            if recluster:
+                notes.prune_topics(connection, user.id, set(topics.of_passage.values()))
             upgrade.schedule(self.engine, user)
             self.lease.finish(connection, user)
         _count_done(self.run.trigger, version)
@@ -180,13 +183,13 @@ class _Turn:
             awaiting = summarise.awaiting(self.engine, connection, user_id, end) if end >= self.through else []
             found = passages.between(connection, user_id, pool.through_seq, end)
             found += passages.by_key(connection, user_id, {*keys, *pool.topics, *awaiting} - {p.key for p in found})
-            summaries = summarise.stored(self.engine, connection, user_id, found)
-            cited = {key for summary in summaries for key in summary.passages}
+            written = summaries.of_passages(connection, user_id, [passage.key for passage in found])
+            cited = {key for summary in written for key in summary.passages}
             found += passages.by_key(connection, user_id, cited - {passage.key for passage in found})
             return Material(
                 passages=sorted(found, key=lambda passage: passage.order),
                 preceding=_preceding(connection, user_id, found),
-                summaries=summaries,
+                summaries=written,
                 recent=recent,
                 queries=queries.latest(connection, user_id),
                 complete=pool.complete,

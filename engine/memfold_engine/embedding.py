@@ -4,11 +4,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from memfold_engine import metrics, suspects
+from memfold_engine.models.embedder import TextRefused
+from memfold_engine.renewal import renewing
 from memfold_engine.storage import events, identities, passages, users
 from memfold_engine.storage.columns import now
 from memfold_engine.text import sentences
-from memfold_engine.values import Passage, passage_key
+from memfold_engine.values import Passage, Vector, passage_key
 from memfold_engine.wiring import Engine
 
 _STEP_EVENTS = 400
@@ -27,6 +31,17 @@ def embed(engine: Engine, pieces: Sequence[Passage]) -> None:
     if pieces:
         for piece, vector in zip(pieces, engine.embedder.embed([piece.text for piece in pieces]), strict=True):
             piece.vector = vector
+
+
+def embed_notes(engine: Engine, texts: Sequence[str]) -> list[Vector]:
+    """A vector for each text. One that the endpoint refuses, while it takes a harmless text, gets all zeros."""
+    try:
+        return list(engine.embedder.embed(texts)) if texts else []
+    except TextRefused:
+        harmless = engine.probe_model().probe
+    if middle := len(texts) // 2:
+        return embed_notes(engine, texts[:middle]) + embed_notes(engine, texts[middle:])
+    return [np.zeros_like(harmless)]
 
 
 def embed_through(engine: Engine, user_id: int, through: int, seconds: float) -> bool:
@@ -48,8 +63,14 @@ def embed_step(engine: Engine, user_id: int, through: int) -> int | None:
         return through
     if not _take_over(engine, user):
         return None
+
+    def renew() -> bool:
+        with engine.database.write() as connection:
+            return users.extend_embedding(connection, user, engine.lease)
+
     try:
-        return _embed_slice(engine, user, through)
+        with renewing(renew, engine.lease):
+            return _embed_slice(engine, user, through)
     except BaseException:
         with engine.database.write() as connection:
             users.abandon_embedding(connection, user)

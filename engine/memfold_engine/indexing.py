@@ -182,7 +182,7 @@ def _sync_notes(engine: Engine, user: User) -> dict[int, Vector]:
         entries = notes.load(connection, user.id, versions.current_notes(connection, user), vectors=True)
     made: dict[int, Vector] = {}
     if bare := [number for number, entry in entries.items() if not entry.vector.size]:
-        made = dict(zip(bare, engine.embedder.embed([entries[number].note.text for number in bare]), strict=True))
+        made = dict(zip(bare, embedding.embed_notes(engine, [entries[n].note.text for n in bare]), strict=True))
         with engine.database.read() as connection:
             engine.check_model(connection, engine.current_model())
     points = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from memfold_engine import indexing
+from memfold_engine import indexing, summarise
 from memfold_engine.storage import outbox, overview, runs
 from memfold_engine.storage.columns import now
 from memfold_engine.wiring import Engine
@@ -69,7 +69,7 @@ def components(engine: Engine) -> list[Component]:
         "workers": _workers,
         "embedder": _embedder,
         "index": _index,
-        "llm": lambda engine: engine.llm.check() if engine.llm else None,
+        "llm": summarise.check_llm,
         "judge": lambda engine: engine.judge.check() if engine.judge else None,
     }
     found = []

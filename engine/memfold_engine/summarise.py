@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from memfold_engine import metrics
+from memfold_engine import embedding, metrics
 from memfold_engine.compression.folding import fits
 from memfold_engine.compression.llm import prompts
 from memfold_engine.compression.llm.acceptance import Accepted, accept
@@ -28,7 +29,7 @@ from memfold_engine.storage.columns import now
 from memfold_engine.storage.users import User
 from memfold_engine.values import Passage, Summary
 from memfold_engine.wiring import Engine
-from memfold_schemas.errors import MemfoldError
+from memfold_schemas.errors import MemfoldError, Unavailable
 
 if TYPE_CHECKING:
     from memfold_engine.models.llm import Completion, Llm, Served
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 _RUN_PASSAGES = 1000
 _EARLIER_NOTES = 3
 _RELATED = 0.6
+# Longer than the longest back-off, so a failure that lasts is always this recent.
+_RECENT = timedelta(minutes=15)
 
 
 @dataclass
@@ -61,16 +64,30 @@ def awaiting(engine: Engine, connection: sa.Connection, user_id: int, through: i
     return passages.awaiting_llm(connection, user_id, through, _RUN_PASSAGES) if engine.llm else []
 
 
-def stored(engine: Engine, connection: sa.Connection, user_id: int, found: Sequence[Passage]) -> list[Summary]:
-    written = summaries.of_passages(connection, user_id, [passage.key for passage in found])
-    _embed(engine, [summary for summary in written if not summary.vector.size])
-    return written
+def check_llm(engine: Engine) -> str | None:
+    """For `status`. A server may list its model and yet write nothing, which only the runs can tell."""
+    if not engine.llm:
+        return None
+    detail = engine.llm.check()
+    with engine.database.read() as connection:
+        if error := summaries.waiting_error(connection, now() - _RECENT):
+            raise Unavailable(f"Notes are waiting. {error}")
+    return detail
+
+
+def restore_vectors(lease: Lease, stored: Sequence[Summary]) -> None:
+    """Embed and store the summaries that lost their vectors in a change of model."""
+    if bare := [summary for summary in stored if not summary.vector.size]:
+        _embed(lease.engine, bare)
+        model = lease.engine.current_model()
+        with lease.write() as (connection, user):
+            lease.engine.check_model(connection, model)
+            summaries.store(connection, user.id, bare)
 
 
 def _embed(engine: Engine, written: Sequence[Summary]) -> None:
-    if written:
-        for summary, vector in zip(written, engine.embedder.embed([s.text for s in written]), strict=True):
-            summary.vector = vector
+    for summary, vector in zip(written, embedding.embed_notes(engine, [s.text for s in written]), strict=True):
+        summary.vector = vector
 
 
 def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
@@ -108,6 +125,8 @@ class _Result:
     accepted: Accepted = field(default_factory=Accepted)
     completions: list["Completion"] = field(default_factory=list)
     replies_refused: Counter[str] = field(default_factory=Counter)
+    failure: MemfoldError | None = None
+    """The LLM failed, so the block waits for a later run."""
 
 
 class _Reader:
@@ -129,12 +148,13 @@ class _Reader:
         failure = None
         with ThreadPoolExecutor(self.engine.settings.llm_concurrency, "memfold-llm") as pool:
             try:
-                for future in as_completed([pool.submit(self._ask_unless_stopped, block) for block in blocks]):
-                    try:
-                        for result in future.result():
+                for future in as_completed([pool.submit(self._ask, block) for block in blocks]):
+                    for result in future.result():
+                        if result.failure:
+                            failure = failure or result.failure
+                            self._account(result)
+                        else:
                             self._keep(result)
-                    except MemfoldError as error:
-                        failure = failure or error
             finally:
                 self.stopped.set()
         self.material.summaries.sort(key=lambda summary: (summary.passages, summary.text))
@@ -147,28 +167,29 @@ class _Reader:
         closest = sorted(likeness, key=likeness.__getitem__, reverse=True)[:_EARLIER_NOTES]
         return [note for note in closest if likeness[note] >= _RELATED]
 
-    def _ask_unless_stopped(self, block: Block) -> list[_Result]:
-        try:
-            return [] if self.stopped.is_set() else self._ask(block)
-        except MemfoldError:
-            self.stopped.set()
-            raise
-
     def _ask(self, block: Block) -> list[_Result]:
-        from memfold_engine.models.llm import PromptTooLong
+        from memfold_engine.models.llm import PromptRefused
 
+        if self.stopped.is_set():
+            return []
         result = _Result(block)
         request = prompts.INSTRUCTIONS, prompts.block_text(block), prompts.reply_schema(block)
         try:
             completion = self._complete(self.writer, result, *request, prompts.reply_tokens(block))
             result.accepted = accept(read_reply(completion.text, completion.cut_off), block)
             self._judge(result)
-        except PromptTooLong:
+        except PromptRefused as refusal:
             if halves := block.halves():
-                return [part for half in halves for part in self._ask(half)]
-            result.accepted, result.replies_refused = Accepted(), Counter(["too_long"])
+                spent = _Result(Block(), completions=result.completions)
+                return [spent, *(part for half in halves for part in self._ask(half))]
+            result.accepted, result.replies_refused = Accepted(), Counter([refusal.reason])
         except Refused as refusal:
             result.accepted, result.replies_refused = Accepted(), Counter([refusal.reason])
+        except MemfoldError as error:
+            self.stopped.set()
+            result.accepted, result.failure = Accepted(), error
+            if result.completions and not result.completions[-1].text.strip():
+                result.replies_refused = Counter(["empty"])
         return [result]
 
     def _judge(self, result: _Result) -> None:
@@ -188,14 +209,16 @@ class _Reader:
     def _complete(
         self, model: tuple["Llm", "Served"], result: _Result, system: str, user: str, schema: dict[str, Any], most: int
     ) -> "Completion":
-        completion = model[0].complete(model[1], system, user, schema, most, self.salt)
-        result.completions.append(completion)
-        return completion
+        from memfold_engine.models.llm import Question
+
+        return model[0].complete(model[1], Question(system, user, schema, most, self.salt), result.completions)
 
     def _keep(self, result: _Result) -> None:
         """A refused reply settles its block too: at temperature 0, asking again would only buy the same one."""
-        written = result.accepted.summaries
-        _embed(self.engine, written)
+        _embed(self.engine, result.accepted.summaries)
+        written = [summary for summary in result.accepted.summaries if summary.vector.any()]
+        result.accepted.refused.update(["not_embedded"] * (len(result.accepted.summaries) - len(written)))
+        result.accepted.summaries = written
         self._account(result)
         with self.lease.write() as (connection, user):
             summaries.store(connection, user.id, written)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 
 from memfold_engine.logs import explain, log
+from memfold_engine.models.embedder import TextRefused
 from memfold_engine.storage import events, strikes, users
 from memfold_engine.storage.columns import now
 from memfold_engine.values import Passage
@@ -48,10 +49,10 @@ def _verdict(engine: Engine, user_id: int, event: Passage, trial: Trial) -> str 
 def _failure(event: Passage, trial: Trial) -> str | None:
     try:
         trial(event)
-    except MemfoldError:
-        raise  # A server is down, which is no fault of the event's.
-    except Exception as error:  # noqa: BLE001
-        # Whatever it is, the event is set aside with it.
+    except Exception as error:
+        if isinstance(error, MemfoldError) and not isinstance(error, TextRefused):
+            raise  # A server is down, which is no fault of the event's.
+        # Whatever else it is, the event is set aside with it.
         _control(trial)
         return explain(error)
     return None

@@ -7,8 +7,10 @@ from memfold_engine import compress, index_upkeep, indexing
 from memfold_engine.storage import tables
 from memfold_engine.values import unit
 from memfold_schemas.errors import Misconfigured, Unavailable
+from tests.llm.conftest import DIARY
 from tests.support.engines import Memory
 from tests.support.faults import TEXTS, ask, component, indexed, run_out_leases, say_all, take_turns
+from tests.support.llm import ScriptedLlm
 
 
 def stored_vectors(memory):
@@ -83,3 +85,17 @@ def test_the_local_model_gives_each_of_many_texts_its_own_row(make_engine):
     texts = [f"{'Very ' * (number % 7)}{word}" for number, word in enumerate(wordfreq.top_n_list("en", 2250)[2000:])]
     alone = np.concatenate([embed([text]) for text in texts])
     assert (embed(texts) @ alone.T).argmax(axis=1).tolist() == list(range(len(texts)))
+
+
+def test_summaries_are_embedded_once_for_a_new_model(engine_with, embedder):
+    seen = []
+    with ScriptedLlm() as llm:
+        memory = Memory(engine_with(llm_url=llm.url, keep_recent=0), "ben")
+        memory.send({"speaker": "Ben", "text": text} for text in DIARY)
+        assert memory.compress(100).cost.notes_accepted == 6
+        embedder.model = "second"
+        index_upkeep.reindex(memory.engine, lambda *_: None)
+        embedder.status = lambda texts: seen.extend(texts) or 200
+        for _ in range(3):
+            memory.compress(100)
+    assert seen.count("Ben lent my kayak to Henrique.") == 1

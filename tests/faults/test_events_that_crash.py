@@ -95,7 +95,8 @@ def test_a_fault_that_is_in_no_event_sets_nothing_aside(memory, monkeypatch):
 
 
 def test_an_outage_that_ends_while_an_event_is_tried_alone_does_not_convict_it(memory, embedder):
-    replies = [400] * 3
+    # Two attempts of three requests each, as the batch is halved, and then the first try alone.
+    replies = [400] * 7
     embedder.status = lambda texts: replies.pop() if POISON in texts and replies else 200
     ask(memory)
     assert (take_turns(memory).attempts, replies, set_aside(memory)) == (3, [], 0)

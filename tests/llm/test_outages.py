@@ -23,7 +23,8 @@ def test_a_failing_llm_is_retried_a_few_times_and_its_notes_follow_later(diary, 
     llm.script = lambda _: error(status_code, "the prompt was: greyhound")
     memory = diary(retry_seconds=1)
     run = memory.compress(100)
-    assert (run.state, len(llm.requests), "summary" in kinds(memory)) == ("done", 3, False)
+    tries = [request for request in llm.requests if "greyhound" in request["messages"][-1]["content"]]
+    assert (run.state, len(tries), "summary" in kinds(memory)) == ("done", 3, False)
     assert str(status_code) in run.llm_error
     assert "greyhound" not in run.llm_error
     llm.script = faithful

@@ -100,7 +100,8 @@ def test_requests_go_out_together_up_to_the_limit(chat, llm):
     [
         ("vllm", {"max_tokens", "temperature", "chat_template_kwargs", "cache_salt"}),
         ("llamacpp", {"max_tokens", "temperature", "chat_template_kwargs"}),
-        ("library", {"max_tokens", "temperature"}),
+        ("library", {"max_tokens", "temperature", "reasoning_effort"}),
+        ("a-gateway", {"max_tokens", "temperature"}),
         ("system", {"max_completion_tokens"}),
     ],
 )

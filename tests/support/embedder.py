@@ -13,6 +13,7 @@ class ScriptedEmbedder:
 
     def __init__(self):
         self.model, self.size, self.status, self.keys_seen = "first", 64, lambda texts: 200, set()
+        self.complaint = "scripted"
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"embedder": self}))
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 
@@ -38,7 +39,7 @@ class _Handler(BaseHTTPRequestHandler):
         status = self.embedder.status(texts) if self.path == "/v1/embeddings" else 404
         # Last first: only `index` says which text a row is for.
         rows = [{"index": at, "embedding": self.embedder.vector(text)} for at, text in enumerate(texts)][::-1]
-        payload = json.dumps({"data": rows} if status == 200 else {"error": "scripted"}).encode()
+        payload = json.dumps({"data": rows} if status == 200 else {"error": self.embedder.complaint}).encode()
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Length", str(len(payload)))

@@ -1,5 +1,6 @@
 """Turning text into vectors, with an ONNX model here or an OpenAI-compatible endpoint."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -19,10 +20,19 @@ _LONGEST_INPUT = 256
 # Small batches stay in the CPU's cache, and waste little on padding.
 _BATCH_TOKENS = 256
 _ENCODED_AT_ONCE = 100
-_REMOTE_BATCH = 64
+# The default limit of text-embeddings-inference.
+_REMOTE_BATCH = 32
+# Every model takes this many characters, so a shorter text is not refused for its length.
+_SHORTEST_CUT = 64
+# llama.cpp and Ollama report a long input as an error of their own.
+_TOO_LONG = re.compile(r"too (?:large|long)|context (?:length|size)", re.I)
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+
+
+class TextRefused(Unavailable):
+    """The endpoint failed on one text. Only trying a harmless text can tell whether the text is at fault."""
 
 
 class Embedder(Protocol):
@@ -94,18 +104,37 @@ class RemoteEmbedder:
         return unit(np.array(rows, dtype=np.float32))
 
     def _request(self, texts: list[str]) -> list[list[float]]:
+        """Endpoints do not state their limits, so a refused batch is halved, and so is a text that may be too long."""
+        reply = self._post(texts)
+        if reply.is_success:
+            return self._rows(reply, len(texts))
+        if middle := len(texts) // 2:
+            return self._request(texts[:middle]) + self._request(texts[middle:])
+        (text,) = texts
+        if len(text) > _SHORTEST_CUT and (reply.is_client_error or _TOO_LONG.search(reply.text)):
+            return self._request([text[: len(text) // 2]])
+        raise TextRefused(f"{reply.status_code} from {self._where}.")
+
+    def _post(self, texts: list[str]) -> httpx.Response:
+        """Raises for every failure that the texts cannot have caused."""
         try:
             reply = self._http.post("embeddings", json={"model": self._model, "input": texts})
-        except httpx.TransportError as error:
+        except httpx.RequestError as error:
             raise Unavailable(f"Cannot reach {self._where}. Start it, or correct MEMFOLD_EMBEDDING_URL.") from error
-        if reply.status_code in (401, 403, 404):
+        if reply.status_code in (401, 403, 404, 405) or reply.is_redirect:
             raise Misconfigured(
                 f"{reply.status_code} from {self._where}. Check MEMFOLD_EMBEDDING_URL, _MODEL and _API_KEY."
             )
-        if reply.status_code == 429 or reply.is_server_error:
+        if not reply.is_success and reply.status_code not in (400, 413, 422, 424, 500):
             raise Unavailable(f"{reply.status_code} from {self._where}.")
-        rows = sorted(reply.raise_for_status().json()["data"], key=lambda row: row["index"])
-        return [row["embedding"] for row, _ in zip(rows, texts, strict=True)]
+        return reply
+
+    def _rows(self, reply: httpx.Response, count: int) -> list[list[float]]:
+        try:
+            by_index = {row["index"]: row["embedding"] for row in reply.json()["data"]}
+            return [by_index[index] for index in range(count)]
+        except (ValueError, KeyError, TypeError):
+            raise Unavailable(f"The reply of {self._where} does not hold a vector for each text.") from None
 
 
 _load_onnx = cache(OnnxEmbedder)

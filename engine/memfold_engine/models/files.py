@@ -1,5 +1,6 @@
 """Finding a model's files."""
 
+import logging
 from pathlib import Path
 
 from memfold_engine.logs import log
@@ -19,8 +20,10 @@ def model_file(model: str, name: str, setting: str) -> str:
         if isinstance(cached := try_to_load_from_cache(model, name), str):
             return cached
         log("model_download", model=model, file=name)
+        # The library warns of each retry, with the signed address. The error below says what matters.
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         return hf_hub_download(model, name)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # The errors of the library's two transports share no narrower base.
         raise Misconfigured(
             f"{setting}: could not get {name} of {model} from huggingface.co ({type(error).__name__}). "
             "Check the name and the network, or give a local path."

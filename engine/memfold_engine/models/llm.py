@@ -4,7 +4,7 @@ import random
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import openai
@@ -17,10 +17,30 @@ _UNSTATED_WINDOW = 4096
 _LISTING_SECONDS = 5
 _RETRIES = 2
 _TOO_LONG = re.compile(r"context (?:length|size|window)|max_model_len|too long|too many tokens", re.I)
+# Tokens for a model to think in. With the longest reply it stays under the 16,384 that OpenAI's older models allow.
+_THINKING_TOKENS = 12_000
+_END_OF_THINKING = re.compile(r"</(?:think|thinking|reasoning)>")
+_HARMLESS = "[1] Ana: I moved to Lisbon in March."
+# Servers by the owner that they give their models. Ollama's is "library".
+_OPENAI = ("openai", "system", "openai-internal", "azure")
+_SELF_HOSTED = ("vllm", "llamacpp")
 
 
-class PromptTooLong(Exception):
-    """The model's own tokenizer made more of the prompt than its window holds."""
+class PromptRefused(Exception):
+    """The server works, but not for this prompt. The reason is `too_long` or `rejected`."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+class Question(NamedTuple):
+    system: str
+    user: str
+    schema: dict[str, Any]
+    most: int
+    """Tokens of the answer, without any thinking."""
+    salt: str
+    """Keeps tenants from sharing, and so probing, vLLM's prefix cache."""
 
 
 class Served(NamedTuple):
@@ -35,12 +55,29 @@ class Completion(NamedTuple):
     cut_off: bool
     input_tokens: int
     output_tokens: int
+    reasoned: bool
+    """The server reported reasoning apart from the text."""
+    filtered: bool
+
+    @property
+    def answered(self) -> bool:
+        """False if it is empty or filtered, or was cut off before the JSON began."""
+        if self.filtered or not self.text.strip():
+            return False
+        return not self.cut_off or _END_OF_THINKING.split(self.text, 1)[-1].lstrip().startswith("{")
+
+    @property
+    def needs_room(self) -> bool:
+        return self.cut_off and (self.reasoned or not self.text.lstrip().startswith("{"))
 
 
 class Llm:
     def __init__(self, prefix: str, url: str, model: str | None, key: str | None, timeout: float, window: int | None):
         self._prefix, self._where = prefix, f"the LLM at {address(url)}"
         self._model, self._window, self._timeout = model, window, timeout
+        self._thinkers: set[str] = set()
+        """Models that were seen to think although they were asked not to."""
+        self._answers_to_name = False
         # Given no key, the library would send OPENAI_API_KEY to whatever server this is.
         self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=0)
 
@@ -57,7 +94,7 @@ class Llm:
         listed = {entry["id"]: entry for entry in reply.get("data") or ()} if isinstance(reply, dict) else {}
         entry = self._choose(listed)
         stated = entry.get("max_model_len") or (entry.get("meta") or {}).get("n_ctx")
-        return Served(entry["id"], self._window or stated or _UNSTATED_WINDOW, str(entry.get("owned_by")))
+        return Served(entry["id"], self._window or stated or _UNSTATED_WINDOW, _server(entry))
 
     def _choose(self, listed: dict[str, dict[str, Any]]) -> dict[str, Any]:
         if not listed:
@@ -65,32 +102,72 @@ class Llm:
         names = [self._model, f"{self._model}:latest"] if self._model else list(listed) if len(listed) == 1 else []
         if found := [listed[name] for name in names if name in listed]:
             return found[0]
+        server = _server(next(iter(listed.values())))
+        if self._model and server not in (*_SELF_HOSTED, "library") and self._answers_to(self._model, server):
+            return {"id": self._model, "owned_by": server}
         problem = f"does not serve {self._model}" if self._model else "serves several models; name one"
         raise Misconfigured(f"{self._prefix}_MODEL: {self._where} {problem}. It has: {', '.join(list(listed)[:5])}.")
 
-    def complete(
-        self, served: Served, system: str, user: str, schema: dict[str, Any], most: int, salt: str
-    ) -> Completion:
-        """One structured request. `salt` keeps tenants from sharing, and so probing, vLLM's prefix cache."""
-        request: dict[str, Any] = {
-            "model": served.model,
-            # The fixed instructions go first, where the prefix cache can reuse them.
-            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "schema": schema, "strict": True},
-            },
-        }
+    def _answers_to(self, model: str, server: str) -> bool:
+        """Azure lists the models that could be deployed, not the deployments, so only a request can tell."""
+        if not self._answers_to_name:
+            cap: dict[str, Any] = {"max_completion_tokens" if server in _OPENAI else "max_tokens": 16}
+            # A thinking model may refuse so small a cap, which shows that it exists.
+            with self._named_failures(), suppress(openai.BadRequestError):
+                try:
+                    self._client.chat.completions.create(
+                        model=model, messages=[{"role": "user", "content": "Hi"}], timeout=_LISTING_SECONDS, **cap
+                    )
+                except openai.NotFoundError:
+                    return False
+            self._answers_to_name = True
+        return True
+
+    def complete(self, served: Served, question: Question, spent: list[Completion]) -> Completion:
+        """A structured answer. Every reply that it took is added to `spent`, even if this raises."""
         with self._named_failures():
-            reply = self._send(request | _dialect(served.server, most, salt))
-        choice = next(iter(getattr(reply, "choices", None) or ()), None)
-        usage = getattr(reply, "usage", None)
-        return Completion(
-            text=(choice and choice.message and choice.message.content) or "",
-            cut_off=bool(choice and choice.finish_reason == "length"),
-            input_tokens=(usage and usage.prompt_tokens) or 0,
-            output_tokens=(usage and usage.completion_tokens) or 0,
-        )
+            try:
+                completion = self._ask(served, question, spent)
+            except openai.APIStatusError as error:
+                if error.status_code in (400, 413) and _TOO_LONG.search(str(error)):
+                    raise PromptRefused("too_long") from None
+                if error.status_code in (400, 403, 413, 422, 500) and self._takes_harmless(served, question, spent):
+                    raise PromptRefused("rejected") from None
+                raise
+        if completion.answered:
+            return completion
+        if completion.cut_off:
+            raise Unavailable(
+                f"There was no answer from {self._where}: {served.model} spent all its tokens on thinking. "
+                f"Give it a larger window, or set {self._prefix}_MODEL to a model that thinks less."
+            )
+        if self._takes_harmless(served, question, spent):
+            raise PromptRefused("rejected")
+        raise Unavailable(f"There was no answer from {self._where}: the replies of {served.model} are empty.")
+
+    def _takes_harmless(self, served: Served, question: Question, spent: list[Completion]) -> bool:
+        """Whether the same request is answered with a harmless text. If it is not, the user's text is not at fault."""
+        request = _request(served, question._replace(user=_HARMLESS), served.model in self._thinkers)
+        try:
+            spent.append(_completion(self._client.chat.completions.create(**request)))
+        except (openai.APIError, ValueError):
+            return False
+        return spent[-1].answered
+
+    def _ask(self, served: Served, question: Question, spent: list[Completion]) -> Completion:
+        """Thinking is switched off where the server has a switch. A model that thinks all the same is given room."""
+        if served.server not in _OPENAI and served.model not in self._thinkers:
+            try:
+                spent.append(_completion(self._send(_request(served, question, thinks=False))))
+                if not spent[-1].needs_room:
+                    return spent[-1]
+            except openai.BadRequestError as error:
+                # Some versions of Ollama refuse the switch.
+                if served.server != "library" or not re.search("think|reasoning", str(error)):
+                    raise
+            self._thinkers.add(served.model)
+        spent.append(_completion(self._send(_request(served, question, thinks=True))))
+        return spent[-1]
 
     def _send(self, request: dict[str, Any]) -> Any:
         """Not the library's retries: they repeat a time-out too, which would triple the wait for a version."""
@@ -117,8 +194,6 @@ class Llm:
             raise Unavailable(f"Cannot reach {where}. Start it, or correct {prefix}_URL.") from error
         except openai.APIStatusError as error:
             status = error.status_code
-            if status in (400, 413) and _TOO_LONG.search(str(error)):
-                raise PromptTooLong from None
             if status in (401, 403):
                 raise Misconfigured(f"{prefix}_API_KEY: {where} refused the key ({status}).") from None
             if status == 429 or status >= 500:
@@ -131,10 +206,51 @@ class Llm:
             raise Unavailable(f"The reply of {where} is not JSON.") from None
 
 
-def _dialect(server: str, most: int, salt: str) -> dict[str, Any]:
-    if server in ("openai", "system", "openai-internal"):
+def _server(entry: dict[str, Any]) -> str:
+    """Azure alone gives no owner, and says instead what each model can do."""
+    return str(entry.get("owned_by") or ("azure" if entry.keys() & {"capabilities", "lifecycle_status"} else None))
+
+
+def _request(served: Served, question: Question, thinks: bool) -> dict[str, Any]:
+    return {
+        "model": served.model,
+        # The fixed instructions go first, where the prefix cache can reuse them.
+        "messages": [{"role": "system", "content": question.system}, {"role": "user", "content": question.user}],
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": question.schema, "strict": True},
+        },
+    } | _dialect(served, question, thinks)
+
+
+def _dialect(served: Served, question: Question, thinks: bool) -> dict[str, Any]:
+    if served.server in _OPENAI:
         # OpenAI refuses fields that it does not know, and its reasoning models refuse a temperature.
-        return {"max_completion_tokens": most}
+        # No value of `reasoning_effort` suits all its models, so each is given room.
+        return {"max_completion_tokens": question.most + _THINKING_TOKENS}
     no_thinking = {"chat_template_kwargs": {"enable_thinking": False}}
-    extras = {"vllm": no_thinking | {"cache_salt": salt}, "llamacpp": no_thinking}
-    return {"max_tokens": most, "temperature": 0, "extra_body": extras.get(server)}
+    extras = {
+        "vllm": no_thinking | {"cache_salt": question.salt},
+        "llamacpp": no_thinking,
+        "library": None if thinks else {"reasoning_effort": "none"},
+    }
+    fields = {"temperature": 0, "extra_body": extras.get(served.server)}
+    if thinks and served.server in _SELF_HOSTED and served.window < 2 * _THINKING_TOKENS:
+        return fields  # The window is the cap. Older versions of vLLM refuse a cap that goes past it.
+    return fields | {"max_tokens": question.most + (_THINKING_TOKENS if thinks else 0)}
+
+
+def _completion(reply: Any) -> Completion:
+    """Servers leave out any part of a reply, and the library then gives None."""
+    choice = next(iter(getattr(reply, "choices", None) or ()), None)
+    message, finish = getattr(choice, "message", None), getattr(choice, "finish_reason", None)
+    usage = getattr(reply, "usage", None)
+    hidden = getattr(getattr(usage, "completion_tokens_details", None), "reasoning_tokens", None)
+    return Completion(
+        text=getattr(message, "content", None) or "",
+        cut_off=finish == "length",
+        input_tokens=getattr(usage, "prompt_tokens", None) or 0,
+        output_tokens=getattr(usage, "completion_tokens", None) or 0,
+        reasoned=any((hidden, getattr(message, "reasoning", None), getattr(message, "reasoning_content", None))),
+        filtered=finish == "content_filter",
+    )

@@ -98,6 +98,15 @@ def labels(connection: sa.Connection, user_id: int) -> dict[int, str]:
     return dict(connection.execute(sa.select(topics.c.number, topics.c.label).where(topics.c.user_id == user_id)).all())
 
 
+def prune_topics(connection: sa.Connection, user_id: int, pooled: Collection[int]) -> None:
+    """Delete the topics that no note and no pooled passage is in. The highest stays, as new numbers follow it."""
+    noted = connection.scalars(sa.select(notes.c.topic).where(notes.c.user_id == user_id).distinct())
+    if unused := set(sorted(labels(connection, user_id))[:-1]).difference(noted, pooled):
+        connection.execute(
+            topics.delete().where(topics.c.user_id == user_id, among(connection, topics.c.number, unused))
+        )
+
+
 def set_labels(connection: sa.Connection, user_id: int, changed: Mapping[int, str]) -> None:
     if changed:
         new = upsert(connection, topics)

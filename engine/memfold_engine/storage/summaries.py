@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from memfold_engine.storage.statements import among, upsert
-from memfold_engine.storage.tables import summaries
+from memfold_engine.storage.tables import runs, summaries, users
 from memfold_engine.values import Summary, seq_of
 
 
@@ -39,6 +40,14 @@ def of_passages(connection: sa.Connection, user_id: int, keys: Collection[int]) 
         Summary(row.text, row.speaker, tuple(row.passages), row.importance, tuple(row.supersedes), row.vector)
         for row in connection.execute(query.order_by(summaries.c.key, summaries.c.digest))
     ]
+
+
+def waiting_error(connection: sa.Connection, since: datetime) -> str | None:
+    """The LLM's latest failure for a user whose summaries are still waiting for it."""
+    failed = runs.c.failed_at > since, runs.c.llm_error.is_not(None), users.c.llm_failures > 0
+    query = sa.select(runs.c.llm_error).join_from(runs, users).where(*failed)
+    error: str | None = connection.scalar(query.order_by(runs.c.failed_at.desc()).limit(1))
+    return error
 
 
 def delete_citing(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> set[int]:

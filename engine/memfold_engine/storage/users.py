@@ -155,6 +155,13 @@ def begin_embedding(connection: sa.Connection, user: User, patience: timedelta) 
     return connection.execute(query.values(changes)).rowcount > 0
 
 
+def extend_embedding(connection: sa.Connection, user: User, patience: timedelta) -> bool:
+    """False once the attempt that began from `user` has ended, or another has taken over."""
+    same = users.c.embedded_seq == user.embedded_seq, users.c.embedding_attempts == user.embedding_attempts + 1
+    query = users.update().where(users.c.id == user.id, users.c.embedding_until.is_not(None), *same)
+    return connection.execute(query.values(embedding_until=now() + patience)).rowcount > 0
+
+
 def abandon_embedding(connection: sa.Connection, user: User) -> None:
     query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq)
     connection.execute(query.values(embedding_until=None))
