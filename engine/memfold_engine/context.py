@@ -3,16 +3,21 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+import sqlalchemy as sa
+
+from memfold_engine.compression.notes import pinned_entry
 from memfold_engine.recall.context import pack_context
 from memfold_engine.recall.rendering import notes_in_order
 from memfold_engine.storage import events, notes, users, versions
 from memfold_engine.storage.users import Owner, User
-from memfold_engine.values import Entry, verbatim
+from memfold_engine.values import Entry, Passage, verbatim
 from memfold_engine.wiring import Engine
 from memfold_schemas.notes import Context, Omitted
 
 _CACHED_USERS = 256
 _LARGEST_CACHED_TOKENS = 32_000
+# How many events back a pinned answer's question is looked for, as other conversations may come between.
+_ASKED_WITHIN = 10
 _EMPTY = Context(text="", tokens=0, version=None, notes=[])
 
 
@@ -46,22 +51,32 @@ def _version_notes(engine: Engine, user_id: int, version: int | None, _revision:
         return list(notes.load(connection, user_id, stored.notes).values()) if stored else []
 
 
+def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -> Entry:
+    if not event.pinned:
+        return verbatim(event, tokens)
+    earlier = events.whole(connection, user.id, events.between(event.seq - _ASKED_WITHIN, event.seq - 1))
+    return pinned_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
+
+
 @lru_cache(_CACHED_USERS)
 def _build(engine: Engine, state: _State, budget: int) -> Context:
     user = state.user
     with engine.database.read() as connection:
         new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
         pinned = events.pinned(connection, user.id)
+        said = [_entry(connection, user, *pair) for pair in sorted(new, key=lambda pair: pair[0].order, reverse=True)]
     load = _version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes.__wrapped__
     noted = load(engine, user.id, user.version, user.revision)
-    said = [verbatim(event, tokens) for event, tokens in sorted(new, key=lambda pair: pair[0].order, reverse=True)]
     prompt = pack_context(noted, said, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
     kept = set(prompt.entries)
-    in_full = {source for entry in kept if entry.note.kind == "verbatim" for source in entry.note.sources}
+    # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
+    in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"}
+    # With a budget too small for any note, nothing stands for the version's events.
+    waiting = user.new_events if noted else user.events
     omitted = Omitted(
         notes=len(noted) - len(kept.intersection(noted)),
-        events=max(0, user.new_events - echoes - len(kept.intersection(said))),
+        events=max(0, waiting - echoes - len(kept.intersection(said))),
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
     return Context(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ Count = Callable[[str], int]
 """Counts a text's tokens."""
 
 PART_BITS = 16
+# The longest silence within a sitting. A conversation's id is evidence too, so with one a reply may come the next day.
+_PAUSE, _PAUSE_IN_A_CONVERSATION = timedelta(hours=3), timedelta(hours=24)
 _MACHINE_ROLES = frozenset(("assistant", "ai", "bot", "model", "system", "developer", "tool", "function"))
 
 
@@ -79,6 +81,10 @@ class Passage:
     @property
     def order(self) -> tuple[datetime, int]:
         return self.time, self.key
+
+    def shares_a_sitting(self, other: "Passage") -> bool:
+        pause = _PAUSE_IN_A_CONVERSATION if self.conversation else _PAUSE
+        return self.conversation == other.conversation and abs(self.time - other.time) <= pause
 
 
 class Part(NamedTuple):

@@ -36,7 +36,7 @@ class Omitted(BaseModel):
     """What did not fit a context's budget. All of it is still stored, and recall finds it."""
 
     notes: int = Field(default=0, description="Notes of the current version.")
-    events: int = Field(default=0, description="Events since that version.")
+    events: int = Field(default=0, description="Events since that version; all events, if it has no note.")
     pinned: list[str] = Field(default_factory=list, description="Ids of pinned events that are not there in full.")
 
 

@@ -22,6 +22,8 @@ _NAME_ZIPF = 5.2
 _GOVERNS = re.compile(r"\b(?:avoid|if|unless|myths?|stopped|wrote|writes|said|says|told|asked|dream\w*)\b", re.I)
 _YES_OR_NO = re.compile(r"(?:yes|yeah|yep|yup|no|nope|never|sure|not really|not yet)\b", re.I)
 _OPEN_QUESTION = re.compile(r"\b(?:what|which|who|when|where|why|how)\b", re.I)
+_YES_OR_NO_QUESTION = re.compile(r"(?:do|does|did|is|are|was|were|have|has|shall|should|will|would|may)\b", re.I)
+_INVITES_A_VALUE = re.compile(r"\b(?:any\w*|some\w*|or|what|which|who|when|where|why|how)\b", re.I)
 _CLOSED = re.compile(r"[.?;:…。！？؟।\]`|\u0e01-\u0e4e]$|[.!?。][\"”')」]$")
 _POINTS_AT_A_VALUE = re.compile(
     r"(?i:(?:(?:oh|well|um|uh|hmm),? )?(?:it's|it is|it was|that's|that was|that would be) |(?:oh|well|um|uh|hmm), )"
@@ -35,9 +37,8 @@ def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[
     """`preceding` is the end of the turn before, which may hold the question that this passage answers."""
     language = language_of(passage.text)
     found = list(_candidates(passage, language, listeners, reword=True))
-    # Where nobody is named, any turn may be the other's.
-    if preceding and (preceding.speaker != passage.speaker or not passage.speaker) and passage.part == 0:
-        found = _with_question(passage, preceding, found, language)
+    if preceding and (question := question_answered(passage, preceding, whole=len(found) <= 1)):
+        found = _with_question(passage, preceding, question, found, language)
     return _finished(passage, found)
 
 
@@ -114,25 +115,38 @@ def last_question(passage: Passage) -> str | None:
     return next((sentence for sentence in reversed(ending) if _QUESTION.search(sentence)), None)
 
 
+def question_answered(passage: Passage, preceding: Passage, whole: bool = True) -> str | None:
+    """The question that the passage opens with a short answer to. `whole` says that it holds nothing else."""
+    # Where nobody is named, any turn may be the other's.
+    in_turn = preceding.speaker != passage.speaker or not passage.speaker
+    question = (
+        last_question(preceding) if in_turn and passage.part == 0 and passage.shares_a_sitting(preceding) else None
+    )
+    if not question or not (passage.speaker or _is_put_to_someone(question)):
+        return None
+    opening = _opening(passage, language_of(passage.text))
+    return question if opening is not None and _is_short_answer(opening, question, whole) else None
+
+
 def may_answer(passage: Passage, preceding: Passage) -> bool:
     """False rules out that `extracts` would join the two, in far less time."""
-    question = last_question(preceding)
-    if not question:
-        return False
-    opening = _opening(passage, language_of(passage.text))
-    return opening is not None and any(_is_short_answer(opening, question, whole) for whole in (True, False))
+    return any(question_answered(passage, preceding, whole) for whole in (True, False))
+
+
+def _is_put_to_someone(question: str) -> bool:
+    """With no speakers to show a conversation, a question may be a headline or a search."""
+    return not SECOND_PERSON.isdisjoint(words(question)) and sum(w[0].isupper() for w in question.split()) <= 2
 
 
 def _opening(passage: Passage, language: str) -> str | None:
     return next(iter(whole_sentences(plain(passage.text), language)), None)
 
 
-def _with_question(passage: Passage, preceding: Passage, found: list[Candidate], language: str) -> list[Candidate]:
+def _with_question(
+    passage: Passage, preceding: Passage, question: str, found: list[Candidate], language: str
+) -> list[Candidate]:
     """A short answer means nothing without its question, so the two become one candidate."""
-    question = last_question(preceding)
-    opening = _opening(passage, language) if question else None
-    if not question or opening is None or not _is_short_answer(opening, question, whole=len(found) <= 1):
-        return found
+    opening = _opening(passage, language) or ""
     said = f"“{question}” — {opening}"
     # An answer as short as "Porto." does not show its language.
     answer = Candidate(
@@ -154,6 +168,8 @@ def _is_short_answer(sentence: str, question: str, whole: bool) -> bool:
     if _POINTS_AT_A_VALUE.match(sentence):
         return whole
     if not said or SMALL_TALK.intersection(said):
+        return False
+    if len(said) > 1 and _YES_OR_NO_QUESTION.match(question) and not _INVITES_A_VALUE.search(question):
         return False
     if whole:
         return not terms(sentence) or _PRONOUNS.isdisjoint(said[:2])

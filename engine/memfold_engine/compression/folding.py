@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.material import Material, prepare
-from memfold_engine.compression.notes import MOST_SOURCES, cite, write_notes
+from memfold_engine.compression.notes import MOST_SOURCES, cite, pinned_entry, write_notes
 from memfold_engine.compression.selection import Selection
 from memfold_engine.compression.topics import Topics
 from memfold_engine.recall.packing import Prompt, line_tokens, trim
@@ -72,7 +72,8 @@ def _compress(
         kept, fitting = [], _fitting([events[seq] for seq in seqs], limit - prompt.spent, count)
         for seq in seqs:
             own = of_event[seq]
-            entry = _word_for_word(events[seq], topics, [passage for c in own for passage in c.repeats])
+            asking = material.preceding.get(events[seq].previous or 0) if events[seq].pinned else None
+            entry = _word_for_word(events[seq], topics, [passage for c in own for passage in c.repeats], asking)
             if own and own[0].form == "answer" and own[0].supports[1].seq not in fitting and not events[seq].pinned:
                 # Word for word it would be an answer to nothing.
                 entry, *others = write_notes(own, topics.labels)
@@ -134,10 +135,11 @@ def _joined(pieces: Sequence[Passage]) -> Passage:
     return replace(pieces[0], text="".join(p.text for p in pieces), parts=1, vector=centre([p.vector for p in pieces]))
 
 
-def _word_for_word(event: Passage, topics: Topics, repeats: Iterable[Passage]) -> Entry:
-    entry = verbatim(event)
+def _word_for_word(event: Passage, topics: Topics, repeats: Iterable[Passage], asking: Passage | None = None) -> Entry:
+    entry = pinned_entry(event, asking)
     topic = topics.of_passage.get(event.key)
-    known = {"sources": cite([event], repeats), "topic_id": topic, "topic": topics.labels[topic] if topic else None}
+    sources = tuple(dict.fromkeys((*entry.note.sources[:-1], *cite([event], repeats))))
+    known = {"sources": sources, "topic_id": topic, "topic": topics.labels[topic] if topic else None}
     entry.note = entry.note.model_copy(update=known)
     return entry
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
@@ -18,6 +19,8 @@ from memfold_engine.text.language import language_of
 from memfold_engine.values import Count, Passage, Summary, Vector
 
 _OUTDATED, _A_CHANGE = 0.6, 1.4
+# Room for a note's heading and speaker.
+_FRAME_TOKENS = 15
 _KEPT_SUBJECT = re.compile(r"I(?:'m)?(?= )")
 
 
@@ -52,6 +55,8 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
         if candidate.rolled_up:
             candidate.text = candidate.subject + candidate.text
         candidate.topic = topics.of_passage.get(candidate.passage.key)
+        if candidate.form == "block" and candidate.passage.part == 0:
+            candidate.text = _start_of(candidate.text, budget - _FRAME_TOKENS, count)
         candidate.tokens = count(" " + GUTTER.join(candidate.text.splitlines()))
         if candidate.speaker and (own := _KEPT_SUBJECT.match(candidate.text)):
             # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
@@ -63,6 +68,15 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
     for new in set(changes.values()):
         new.salience *= _A_CHANGE
     return found
+
+
+def _start_of(block: str, room: int, count: Count) -> str:
+    """A table or code that cannot fit is known by its first lines. They take half the room at most."""
+    rows = block.splitlines()
+    if count(GUTTER.join(rows)) <= room:
+        return block
+    totals = accumulate(count(GUTTER + row) for row in rows)
+    return "\n".join([*rows[: max(1, sum(total <= room // 2 for total in totals))], "…"])
 
 
 def _extracts(material: Material) -> Iterator[Candidate]:

@@ -5,8 +5,9 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.cues import REFERS_BACK
+from memfold_engine.compression.extracts import question_answered
 from memfold_engine.compression.selection import note_of
-from memfold_engine.values import Entry, Part, Passage, centre
+from memfold_engine.values import Entry, Part, Passage, centre, verbatim
 from memfold_schemas.notes import Kind, Note
 
 MOST_SOURCES = 256
@@ -19,6 +20,18 @@ def write_notes(taken: Iterable[Candidate], labels: Mapping[int, str]) -> list[E
     for candidate in taken:
         grouped[note_of(candidate)].append(candidate)
     return [_note(sorted(group, key=lambda candidate: candidate.order), labels) for group in grouped.values()]
+
+
+def pinned_entry(event: Passage, preceding: Passage | None) -> Entry:
+    """The event word for word. A short answer has its question before it."""
+    entry = verbatim(event)
+    if preceding and (question := question_answered(event, preceding)):
+        text, sources = f"“{question}” — {event.text}", (preceding.event, event.event)
+        note = entry.note.model_copy(update={"text": text, "sources": sources})
+        # The question is a part of its own, so that erasing it leaves the answer.
+        parts = Part(len(text) - len(event.text) - 1, sources), Part(len(event.text), (event.event,))
+        return Entry(note, event.key, parts, event.conversation, event.vector)
+    return entry
 
 
 def cite(passages: Iterable[Passage], repeats: Iterable[Passage]) -> tuple[str, ...]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memfold_engine.compression.cues import CHANGE, HAPPENED
-from memfold_engine.text.claims import NUMBER_WORDS, claim_of
-from memfold_engine.text.english import FIRST_PERSON, word_set
+from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, claim_of
+from memfold_engine.text.english import FIRST_PERSON, PREPOSITIONS, word_set
 from memfold_engine.text.relations import LINKING, relations
-from memfold_engine.text.words import fold, terms, terms_of_word, words
+from memfold_engine.text.words import fold, terms, terms_of_word, terms_of_words, words
 
 # Words that make another claim of the same things.
 _DECISIVE = word_set(
@@ -21,7 +21,13 @@ _DECISIVE = word_set(
     "guess hope wish want wants used almost nearly rarely seldom hardly sometimes former ex less i'll we'll"
 )
 _EQUIVALENT = [word_set(group) for group in ("a an the my our", "each every", "i i'm i've", "have own got drive")]
-_NO_CLAIM = re.compile(r"\b(?:suffers? from|these days|now|a living|my living)\b", re.I)
+_NO_CLAIM = re.compile(
+    r"\b(?:suffers? from|these days|now|a living|my living|gives?(?= me an? \w+ reaction)|(?<=allergic )reaction)\b|"
+    r"^(?:please )?(?:remember|note|keep in mind) that\b|(?<=\bI've )got\b",
+    re.I,
+)
+# The same things may come in another order only where the sentence says what one of them is, or is about the speaker.
+_INVERTED = re.compile(r"\b(?:is|are) (?:the name of|where|my|our)\b|\bme\b", re.I)
 _SIGN = re.compile(r"[$€£¥%#+<>=°]|(?<!\w)-(?=\d)|(?<=\b[A-Z])-(?!\w)")
 _NAME = re.compile(r"(?<=[\w,] )(?!I\b)[A-Z]\w*")
 _OWNERS = word_set("my our")
@@ -35,6 +41,8 @@ class _Wording:
     things: frozenset[str]
     relations: frozenset[str]
     names: list[str]
+    links: dict[str, str]
+    """Each thing in the order of its first mention, with the preposition that leads to it, if one does."""
     frame: tuple[object, ...]
     """All that two wordings of one fact must have exactly alike."""
 
@@ -47,6 +55,7 @@ def _wording(text: str) -> _Wording:
         [NUMBER_WORDS.get(word, word) for word in said if word[0].isdigit() or word in NUMBER_WORDS],
         claim.numbers,
         claim.negated,
+        _denied(said),
         _SIGN.findall(text),
         _DECISIVE.intersection(said),
         FIRST_PERSON.isdisjoint(said),
@@ -54,7 +63,35 @@ def _wording(text: str) -> _Wording:
         HAPPENED.search(text),
     )
     things = frozenset(term for term in stems - LINKING if not term.isdigit() and term not in NUMBER_WORDS)
-    return _Wording(said, things, relations(stems), _NAME.findall(text), frame)
+    return _Wording(said, things, relations(stems), _NAME.findall(text), _links(said, things), frame)
+
+
+def _denied(said: list[str]) -> list[str]:
+    """The first term after each negation."""
+    after = (said[at + 1 :] for at, word in enumerate(said) if word in NEGATIONS)
+    return [next(terms_of_words(rest), "") for rest in after]
+
+
+def _links(said: list[str], things: frozenset[str]) -> dict[str, str]:
+    links: dict[str, str] = {}
+    preposition = ""
+    for word in said:
+        preposition = word if word in PREPOSITIONS else preposition
+        for term in terms_of_word(word):
+            if term in things:
+                links.setdefault(term, preposition)
+            preposition = ""
+    return links
+
+
+def _relates_differently(a: _Wording, b: _Wording, inverted: bool) -> bool:
+    """ "Trains to planes" is not "planes to trains", nor is "for Greta" "with Greta"."""
+    mine, theirs = ([term for term in one.links if term in other.links] for one, other in ((a, b), (b, a)))
+    if any(a.links[term] != b.links[term] for term in mine if a.links[term] and b.links[term]):
+        return True
+    of_the_speaker = "i" in a.words and "i" in b.words and not any(a.links[term] for term in mine)
+    rotated = any(mine[at:] + mine[:at] == theirs for at in range(len(mine)))
+    return mine != theirs and not (rotated and (inverted or of_the_speaker))
 
 
 def things_in(text: str) -> frozenset[str]:
@@ -66,6 +103,8 @@ def says_all_of(full: str, other: str) -> bool:
     if a.frame != b.frame or not b.things or _lacking(b.things, a.things) or _swaps_words(a.words, b.words):
         return False
     if not (_has_names(full, a, b) and _has_names(other, b, a)):
+        return False
+    if _relates_differently(a, b, inverted=bool(_INVERTED.search(f"{full}\n{other}"))):
         return False
     if added := _lacking(a.things, b.things):
         return b.relations <= a.relations and _only_details(added, a.words)

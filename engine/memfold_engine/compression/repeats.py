@@ -30,7 +30,8 @@ def _fold_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
         # "It is blue" is another fact after another sentence, and needs that sentence beside it.
         about = candidate.after.said if candidate.after else None
         wording = (candidate.speaker, candidate.said.casefold().rstrip(".! "), about, _day(candidate))
-        kept = newest.setdefault(candidate if candidate in needed and wording in newest else wording, candidate)
+        stays = candidate in needed or candidate.passage.pinned
+        kept = newest.setdefault(candidate if stays and wording in newest else wording, candidate)
         if kept is candidate:
             needed.add(candidate.after)
         else:
@@ -40,6 +41,7 @@ def _fold_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def _fold_paraphrases(own: list[Candidate]) -> list[Candidate]:
     tied = {one for candidate in own if candidate.after for one in (candidate, candidate.after)}
+    tied |= {candidate for candidate in own if candidate.passage.pinned}
     # The default embedder reads only English; to it, two unrelated Thai sentences look the same.
     comparable = [c for c in own if c.language == "en" and c.form != "block" and c not in tied and things_in(c.said)]
     folded: set[Candidate] = set()

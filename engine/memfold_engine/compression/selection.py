@@ -14,6 +14,10 @@ from memfold_engine.values import Count, Passage
 _AGAIN_THAT_DAY, _AGAIN_EVER = 0.4, 0.95
 # How fast a topic's candidates lose worth as it outgrows an equal share of the budget.
 _CROWDING = 0.3
+# A candidate within this share of the best is taken. Like candidates all lose a little worth with each one that is
+# taken, so insisting on the very best would score them all again every time.
+_NEARLY_BEST = 0.99
+_LEAST_WORTH = 1e-3
 
 
 def note_of(candidate: Candidate) -> Hashable:
@@ -82,7 +86,7 @@ class Selection:
             if not score and candidate.passage in self._told:
                 self._settled.add(candidate)
                 continue
-            if heap and score < -heap[0][0]:
+            if heap and score < -heap[0][0] * _NEARLY_BEST:
                 heapq.heappush(heap, (-score, at))
                 continue
             causes = [cause for cause in (self._note[candidate], self._title[candidate]) if cause not in self._open]
@@ -123,5 +127,5 @@ class Selection:
         self._topic_spent[candidate.topic] += candidate.tokens
         that_day = self._that_day[self._title[candidate]]
         for term in candidate.weights:
-            self._ever[term] = self._ever.get(term, 1) * _AGAIN_EVER
-            that_day[term] = that_day.get(term, 1) * _AGAIN_THAT_DAY
+            self._ever[term] = max(_LEAST_WORTH, self._ever.get(term, 1) * _AGAIN_EVER)
+            that_day[term] = max(_LEAST_WORTH, that_day.get(term, 1) * _AGAIN_THAT_DAY)

@@ -21,7 +21,8 @@ _I = r"(?:I|we)(?:'m|'re|'ve| am| are| have)?(?: (?:now|just|recently|finally|cu
 # What a person has one of at a time, so that naming it again replaces it. A group's name starts with its slot's.
 _SLOTS = re.compile(
     rf"\b(?:{_I}(?:"
-    r"(?P<home>(?:live|living|based|reside|settled) in|(?:moved|relocated)(?: back| house| from \w+)? to)|"
+    r"(?P<home>(?:live|living|based|reside|settled) in|"
+    r"(?:moved|relocated)(?: back| house| from \w+)? to(?= (?-i:[A-Z\d])))|"
     r"(?P<job>(?:started )?work(?:ing)? (?:at|for|as)|employed|joined (?-i:[A-Z])\w+|"
     r"(?:started|got|took|have|accepted|quit|left|lost) (?:a|my) (?:new )?job)|"
     r"(?P<car>drive an?)|"
@@ -31,6 +32,8 @@ _SLOTS = re.compile(
 )
 _ATTRIBUTE = re.compile(r"(?:my|our|the) (?:new |current )?((?:\w+ ){1,3}?)(?:is|are) (.*)", re.I)
 _HABIT = re.compile(r"(?:I|we)(?:'m|'re| am| are| (?!\w+ed\b|went|was|had|got|saw|think)\w+) |my ", re.I)
+# A number that says which thing is meant, as in "order 103 was", and not how much of it there is.
+_LABEL = re.compile(r"(?<=[A-Za-z] )#?\d+(?= (?:is|are|was|were|has|have|had|will|[a-z]+ed)\b)")
 _OWN = re.compile(r"\b(?:I|we|my|our)\b", re.I)
 
 
@@ -49,6 +52,10 @@ def updates(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     yield from sorted({*_by_words(oldest_first), *_by_slot(oldest_first), *_by_meaning(oldest_first)})
 
 
+def announces_a_change(text: str) -> bool:
+    return CHANGE.search(text) or _SLOTS.search(text) is not None
+
+
 def _by_words(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
     earlier: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for at, new in enumerate(oldest_first):
@@ -63,7 +70,7 @@ def _by_words(oldest_first: Sequence[Statement]) -> Iterator[tuple[int, int]]:
 
 
 def _changes(new: Statement, old: Statement, announced: bool) -> bool:
-    if new.event == old.event:
+    if new.event == old.event or _LABEL.findall(new.text) != _LABEL.findall(old.text):
         return False
     a, b = new.claim.subject, old.claim.subject
     differs = new.claim.negated != old.claim.negated or bool(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memfold_engine.compression.updates import Statement, updates
+from memfold_engine.compression.updates import Statement, announces_a_change, updates
 from memfold_engine.recall.rendering import heading
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
@@ -29,7 +29,7 @@ def rank(query: str, vector: Vector, entries: Sequence[Entry]) -> list[Entry]:
     own = _standard(lexical(query, entries)) + _standard(_semantic(vector, entries))
     scores = own + _from_neighbours(entries, own) + _NAMED_SPEAKER * _named(query, entries)
     ranked = [entries[at] for at in np.argsort(-scores, kind="stable")]
-    return _updates_first(ranked)
+    return _with_updates(claim_of(query).terms, ranked)
 
 
 def lexical(query: str, entries: Sequence[Entry]) -> Vector:
@@ -85,7 +85,7 @@ def _named(query: str, entries: Sequence[Entry]) -> Vector:
     return np.array([is_named(entry) for entry in entries], dtype=np.float32)
 
 
-def _updates_first(ranked: list[Entry]) -> list[Entry]:
+def _with_updates(asked: frozenset[str], ranked: list[Entry]) -> list[Entry]:
     """What changed one of the best hits may itself be a poor match, so short entries are looked at further down."""
     further = [entry for entry in ranked[_UPDATES_AMONG:_SHORT_UPDATES_AMONG] if len(entry.note.text) < _ONE_THOUGHT]
     by_time = sorted(ranked[:_UPDATES_AMONG] + further, key=lambda entry: (entry.note.time, entry.key))
@@ -93,8 +93,16 @@ def _updates_first(ranked: list[Entry]) -> list[Entry]:
         Statement(note.text, claim_of(note.text), note.speaker, note.sources[-1], vector, len(note.text) < _ONE_THOUGHT)
         for note, vector in ((entry.note, entry.vector) for entry in by_time)
     ]
-    for old_at, new_at in updates(statements):
+    # Only the latest change of each, so that a row of look-alikes cannot crowd out the next match.
+    for old_at, new_at in dict(updates(statements)).items():
         old, new = ranked.index(by_time[old_at]), ranked.index(by_time[new_at])
         if new > old:
-            ranked.insert(old, ranked.pop(new))
+            leads = _answers_instead(asked, statements[old_at], statements[new_at])
+            ranked.insert(old + (not leads), ranked.pop(new))
     return ranked
+
+
+def _answers_instead(asked: frozenset[str], old: Statement, new: Statement) -> bool:
+    """A change goes first if it has all that the query matched, or says that it is one and the query names no value."""
+    lacking = asked & old.claim.terms - new.claim.terms
+    return not lacking or (announces_a_change(new.text) and lacking.isdisjoint(old.claim.names | old.claim.numbers))

@@ -17,13 +17,8 @@ _WORDINGS = {
     "using": "use",
 }
 _RELATION_OF = {term: relation for relation, wording in _WORDINGS.items() for term in terms(wording)}
-# These only fill out a wording.
-_FILLERS = frozenset(
-    terms(
-        "city town place go goes got get make know currently actually still days remember reminder mention told said "
-        "way thing kind sort year take suffer reaction give follow happen note forget mind keep big huge"
-    )
-)
+# These only fill out a wording. A verb that can be the point of a statement, such as "forget" or "give", is not one.
+_FILLERS = frozenset(terms("city town place go goes currently actually still days way thing kind sort year big huge"))
 LINKING = _FILLERS.union(_RELATION_OF)
 """Terms that link the things that a fact is about, and name none."""
 
