@@ -5,6 +5,7 @@ import pytest
 from selenium.webdriver.common.by import By
 
 from memfold import Client
+from memfold_engine.storage import keys
 from tests.support.browser import chromium
 from tests.support.engines import example_chat
 from tests.support.processes import Memfold, wait_until
@@ -129,3 +130,23 @@ def test_the_recall_box_answers_and_every_tab_fits_a_phone(server, browser, user
         assert page.wait_for("#recall .note", "Leeds")
     finally:
         browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+@pytest.mark.parametrize("button", ["Erase user", "Erase", "Pin", "Compress now", "Why"])
+def test_nothing_pressed_under_a_revoked_key_is_sent_under_the_next(server, browser, make_engine, button):
+    engine, name = make_engine(home=server.folder / "home"), uuid.uuid4().hex
+    with engine.database.write() as connection:
+        (revoked, first), (_, second) = (keys.create(connection, tenant, None, None) for tenant in ("acme", "globex"))
+    with Client(server.url, first) as acme, Client(server.url, second) as globex:
+        acme.send(name, "I keep bees.", id="1")
+        sent = globex.send(name, "I keep goats.", id="1") and globex.events(name)
+        page = Page(browser, server.url, key=first, user=name, tab="events")
+        page.wait_for(".said", "bees")
+        with engine.database.write() as connection:
+            keys.revoke(connection, revoked.id)
+        page.click(button, confirm=True if "Erase" in button else None)
+        page.wait_for("dialog[open]", "unknown or revoked")
+        browser.find_element(By.ID, "key").send_keys(f"{second}\n")
+        wait_until(lambda: page.texts(".said") != ["I keep bees."], 10, "the first tenant's page to go")
+        assert (globex.events(name), globex.runs(name).runs) == (sent, [])
+        assert page.wait_for(".said") == ["I keep goats."]

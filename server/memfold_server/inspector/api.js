@@ -1,34 +1,30 @@
 // Calls to the server. The key is kept for this tab only.
 
+// A page uses one key for its whole life. Another key may be another tenant's, where the same names mean other people,
+// so typing one loads the page afresh, and no request or button of the old page is carried over.
+const key = sessionStorage.getItem("key");
 const dialog = document.getElementById("unlock");
-let asking;
 
-function askForKey(wasRefused) {
-  asking ??= new Promise((resolve) => {
-    const field = document.getElementById("key");
-    const reason = wasRefused ? "That key is unknown or revoked." : "It is kept in this tab, until you close it.";
-    document.getElementById("unlock-reason").textContent = reason;
-    dialog.onclose = () => {
-      // A header can hold nothing else, and neither does a key.
-      sessionStorage.setItem("key", field.value.replace(/[^ -~]/g, "").trim());
-      field.value = "";
-      asking = null;
-      resolve();
-    };
-    dialog.showModal();
-  });
-  return asking;
+function askForKey() {
+  const field = document.getElementById("key");
+  const reason = key ? "That key is unknown or revoked, so the request was not carried out." : "It is kept in this tab, until you close it.";
+  document.getElementById("unlock-reason").textContent = reason;
+  dialog.onclose = () => {
+    // A header can hold nothing else, and neither does a key.
+    sessionStorage.setItem("key", field.value.replace(/[^ -~]/g, "").trim());
+    location.reload();
+  };
+  if (!dialog.open) dialog.showModal();
 }
 
 export async function call(method, path, body) {
-  const key = sessionStorage.getItem("key");
   const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...(body && { "Content-Type": "application/json" }) };
   const reply = await fetch(path, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
     throw new Error("Cannot reach the server. Is memfold serve running?");
   });
   if (reply.status === 401) {
-    if (key === sessionStorage.getItem("key")) await askForKey(Boolean(key));
-    return call(method, path, body);
+    askForKey();
+    return new Promise(() => {}); // The caller never goes on: the page is about to be replaced.
   }
   if (!reply.ok) throw Object.assign(new Error((await reply.json()).detail), { status: reply.status });
   return reply.status === 204 ? null : reply.json();
