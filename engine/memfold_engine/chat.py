@@ -2,7 +2,7 @@
 
 from memfold_engine import search
 from memfold_engine.context import read_context
-from memfold_engine.recall.messages import TEMPLATE_TOKENS, system_message, whole_turns, wrapping_tokens
+from memfold_engine.recall.messages import TEMPLATE_TOKENS, alternating, system_message, whole_turns, wrapping_tokens
 from memfold_engine.storage import events, users
 from memfold_engine.storage.users import Owner
 from memfold_engine.wiring import Engine
@@ -29,10 +29,12 @@ def read_messages(engine: Engine, owner: Owner, request: MessagesRequest) -> Mes
     # The app may have recorded the new turn already.
     recorded = [turn for turn in latest[:1] if (turn.role, turn.text) == ("user", request.text)]
     turns = whole_turns(latest[len(recorded) :][: request.recent], int(room * _TURNS_SHARE), count)
-    room -= sum(count(turn.text) + TEMPLATE_TOKENS for turn in turns)
-    notes = _notes(engine, owner, request.text, room - wrapping_tokens(count), {t.event for t in (*turns, *recorded)})
-    system = system_message(request.system, notes, room + instructions, count)
-    said = [("system", system), *((turn.role or "user", turn.text) for turn in turns), ("user", request.text)]
+    exchanges, unanswered = alternating(turns)
+    room -= sum(count(content) + TEMPLATE_TOKENS for _, content in exchanges)
+    spare = room - wrapping_tokens(count) - sum(count(f"{note.speaker}: {note.text}") for note in unanswered)
+    notes = _notes(engine, owner, request.text, spare, {turn.event for turn in (*turns, *recorded)})
+    system = system_message(request.system, unanswered + notes, room + instructions, count)
+    said = [("system", system), *exchanges, ("user", request.text)]
     messages = [{"role": role, "content": content} for role, content in said if content]
     return Messages(messages=messages, tokens=sum(count(m["content"]) + TEMPLATE_TOKENS for m in messages))
 

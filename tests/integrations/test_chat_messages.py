@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from openai.types.chat import ChatCompletionMessage
 
@@ -49,3 +51,36 @@ def test_messages_fit_every_budget_and_hold_the_answer_when_there_is_room(memory
         assert reply.tokens == sum(memory.engine.tokenizer.count(m["content"]) + 5 for m in reply.messages) <= budget
         assert reply.messages[1]["role"] == "user"
         assert budget < 400 or "walnuts" in str(reply.messages)
+
+
+def talk(memory, roles):
+    """Records one turn for each letter of `roles`, and returns their texts."""
+    said = [f"Remark {n} concerns parcel {n * 37}." for n in range(len(roles))]
+    for text, role in zip(said, roles, strict=True):
+        memory.say(text, role={"u": "user", "a": "assistant"}[role])
+    return said
+
+
+def ask(memory, **fields):
+    return read_messages(memory.engine, memory.owner, MessagesRequest(text="Are you there?", **fields))
+
+
+@pytest.mark.parametrize("roles", ["u", "uu", "uau", "uaa", "uua", "aau", "uuaauuaauu"])
+def test_roles_alternate_whatever_was_recorded_and_each_turn_is_told_once(memory, roles):
+    said = talk(memory, roles)
+    messages = ask(memory).messages
+    assert re.fullmatch("s?(ua)*u", "".join(message["role"][0] for message in messages))
+    assert [str(messages).count(text) for text in said] == [1] * len(said)
+    for budget in range(15, 260, 7):
+        reply = ask(memory, budget=budget)
+        assert re.fullmatch("s?(ua)*u", "".join(message["role"][0] for message in reply.messages))
+        assert reply.tokens == sum(memory.engine.tokenizer.count(m["content"]) + 5 for m in reply.messages) <= budget
+
+
+def test_the_last_message_is_only_the_new_turn_so_recording_it_copies_nothing(memory):
+    memory.send(example_chat(70))
+    *_, unanswered = talk(memory, "uau")
+    system, *turns = ask(memory, budget=200).messages
+    assert [turn["role"] for turn in turns] == ["user", "assistant", "user"]
+    assert turns[-1]["content"] == "Are you there?"
+    assert f"(not yet answered): {unanswered}" in system["content"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from memfold_engine.recall.packing import trim
 from memfold_engine.recall.rendering import render
@@ -26,6 +27,21 @@ def whole_turns(newest_first: Sequence[Passage], room: int, count: Count) -> lis
     while kept and kept[-1].role != "user":
         kept.pop()
     return kept[::-1]
+
+
+def alternating(turns: Sequence[Passage]) -> tuple[list[tuple[str, str]], list[Note]]:
+    """The turns as (role, content) pairs whose roles alternate, and notes for the user's unanswered last turns.
+
+    Those cannot be joined to the new turn: apps record the last message, and would store them a second time.
+    """
+    runs = [(role or "user", list(run)) for role, run in groupby(turns, lambda turn: turn.role)]
+    unanswered = runs.pop()[1] if runs and runs[-1][0] == "user" else []
+    return [(role, "\n\n".join(turn.text for turn in run)) for role, run in runs], list(map(_unanswered, unanswered))
+
+
+def _unanswered(turn: Passage) -> Note:
+    speaker = f"{turn.speaker or turn.role} (not yet answered)"
+    return Note(text=turn.text, time=turn.time, speaker=speaker, sources=(turn.event,), kind="verbatim")
 
 
 def system_message(instructions: str | None, notes: Sequence[Note], room: int, count: Count) -> str:
