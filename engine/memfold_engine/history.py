@@ -17,6 +17,7 @@ from memfold_engine.wiring import Engine
 from memfold_schemas import status
 from memfold_schemas.errors import InvalidInput, NotFound
 from memfold_schemas.events import EventPage
+from memfold_schemas.notes import Note
 from memfold_schemas.versions import Diff, Run, Runs, Version, VersionDetail, Versions
 
 
@@ -80,19 +81,28 @@ def read_version(engine: Engine, owner: Owner, number: int | None) -> VersionDet
 
 
 def diff(engine: Engine, owner: Owner, before: int | None, after: int | None) -> Diff:
-    """By default, the current version against the one before it."""
+    """By default, the current version against its parent."""
     new = read_version(engine, owner, after)
-    before = before or new.version - 1 or None
-    old = read_version(engine, owner, before).notes if before else []
+    old = read_version(engine, owner, before).notes if before else _parent_notes(engine, owner, new)
     # A note that has only moved to another topic still says the same.
     old_notes, new_notes = ({(n.time, n.speaker, n.text, n.sources): n for n in side} for side in (old, new.notes))
     return Diff(
-        before=before,
+        before=before or new.parent,
         after=new.version,
         added=[note for said, note in new_notes.items() if said not in old_notes],
         removed=[note for said, note in old_notes.items() if said not in new_notes],
         unchanged=len(old_notes.keys() & new_notes.keys()),
     )
+
+
+def _parent_notes(engine: Engine, owner: Owner, version: Version) -> list[Note]:
+    try:
+        return read_version(engine, owner, version.parent).notes if version.parent else []
+    except NotFound:
+        raise NotFound(
+            f"The parent of version {version.version} is version {version.parent}, which is no longer kept. "
+            "Name a version to compare it with."
+        ) from None
 
 
 def roll_back(engine: Engine, owner: Owner, number: int) -> Version:

@@ -82,3 +82,23 @@ def test_old_versions_go_with_the_notes_that_only_they_held(make_engine, databas
     assert stored_notes(memory) == len(first)
     with pytest.raises(NotFound, match="no version 1"):
         memory.roll_back(1)
+
+
+def test_the_diff_after_a_rollback_is_against_the_version_that_it_copies(each_memory):
+    for text in ("I keep bees.", "My train is at six."):
+        each_memory.say(text)
+        each_memory.compress()
+    each_memory.roll_back(1)
+    default = history.diff(each_memory.engine, each_memory.owner, None, None)
+    assert (default.before, default.after, default.added, default.removed, default.unchanged) == (1, 3, [], [], 1)
+    assert texts(history.diff(each_memory.engine, each_memory.owner, 2, None).removed) == ["My train is at six."]
+
+
+def test_a_diff_says_so_when_the_parent_is_no_longer_kept(make_engine):
+    memory = Memory(make_engine(keep_versions=2))
+    for text in ("I keep bees.", "My train is at six."):
+        memory.say(text)
+        memory.compress()
+    memory.roll_back(1)
+    with pytest.raises(NotFound, match="parent of version 3 is version 1, which is no longer kept"):
+        history.diff(memory.engine, memory.owner, None, None)

@@ -62,7 +62,7 @@ def read_version(engine: TheEngine, owner: TheOwner, version: Annotated[int, Pat
 
 @router.get("/diff")
 def diff(engine: TheEngine, owner: TheOwner, before: _Number = None, after: _Number = None) -> Diff:
-    """The notes that two versions differ in. By default, the current version and the one before it."""
+    """The notes that two versions differ in. By default, the current version and its parent."""
     return history.diff(engine, owner, before, after)
 
 
