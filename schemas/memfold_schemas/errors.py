@@ -49,6 +49,12 @@ class Unavailable(MemfoldError):
     status, code = 503, "unavailable"
 
 
+class Stalled(Unavailable):
+    """A request's body stopped arriving. It shares its parent's code, because sending it again may work."""
+
+    status = 408
+
+
 class Misconfigured(MemfoldError):
     """A setting is wrong. Trying again does not help until it is changed."""
 
@@ -65,8 +71,7 @@ class Problem(BaseModel):
 def describe(errors: Iterable[Mapping[str, Any]], most: int = 5) -> str:
     """Pydantic's errors as one line that names the fields and leaves out their values."""
     lines = [f"{_place(error['loc'])}: {error['msg'].removeprefix('Value error, ')}" for error in errors]
-    rest = f"; and {len(lines) - most} more" if len(lines) > most else ""
-    return "; ".join(lines[:most]) + rest
+    return "; ".join(lines[:most]) + ("; and more" if len(lines) > most else "")
 
 
 def _place(location: Iterable[object]) -> str:

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from memfold_schemas import limits
+from memfold_schemas.requests import RequestBody
 
 STREAM = "memfold:events"
 DEFAULT_TENANT = "default"
@@ -93,11 +94,10 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
-class PostedEvent(BaseModel):
+class PostedEvent(RequestBody):
     """An event sent over HTTP, where the path gives the user."""
 
-    # A misspelt field, such as `timestamp`, would otherwise date the event today without a word.
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     user: Name | None = None
     text: Text
@@ -124,10 +124,8 @@ class Event(PostedEvent):
     user: Name
 
 
-class EventBatch(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    events: list[PostedEvent] = Field(max_length=limits.BATCH_EVENTS)
+class EventBatch(RequestBody):
+    events: list[PostedEvent] = Field(max_length=limits.BATCH_EVENTS, fail_fast=True)
     restore: bool = Field(default=False, description="Accept events that were erased before.")
 
 
@@ -145,5 +143,5 @@ class EventPage(BaseModel):
     next: str | None
 
 
-class Pin(BaseModel):
+class Pin(RequestBody):
     pinned: bool

@@ -1,14 +1,13 @@
 """Messages for an OpenAI-style chat API, with the memory in them."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from memfold_schemas.events import Name, Text
 from memfold_schemas.notes import Budget
+from memfold_schemas.requests import RequestBody
 
 
-class MessagesRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class MessagesRequest(RequestBody):
     text: Text = Field(description="The user's new turn. It is the last message, and the query for recall.")
     system: Text | None = Field(default=None, description="The app's own instructions.")
     budget: Budget | None = Field(default=None, description="For all the messages. By default, that of a context.")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from memfold_schemas import limits
 from memfold_schemas.events import Name, Time, storable
+from memfold_schemas.requests import RequestBody
 
 Kind = Literal["verbatim", "extract", "summary", "digest"]
 Period = Literal["day", "week", "month"]
@@ -50,9 +51,7 @@ class Context(BaseModel):
     omitted: Omitted = Field(default_factory=Omitted)
 
 
-class RecallRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class RecallRequest(RequestBody):
     query: Annotated[str, Field(min_length=1, max_length=limits.QUERY_CHARACTERS), BeforeValidator(storable)]
     budget: Budget | None = Field(default=None, description=f"{RECALL_TOKENS} if left out.")
     scope: Scope = "all"

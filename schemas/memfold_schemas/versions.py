@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from memfold_schemas import limits
 from memfold_schemas.notes import Note
+from memfold_schemas.requests import RequestBody
 
 Trigger = Literal["tokens", "churn", "idle", "schedule", "request", "erasure", "upgrade"]
 State = Literal["queued", "running", "done", "failed"]
@@ -53,15 +54,11 @@ class Diff(BaseModel):
     unchanged: int
 
 
-class RollbackRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class RollbackRequest(RequestBody):
     version: VersionNumber
 
 
-class CompressRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class CompressRequest(RequestBody):
     budget: int | None = Field(default=None, ge=1, le=limits.BUDGET_TOKENS, description="Becomes the user's target.")
     wait: bool = Field(default=False, description="Reply once the run is done or has failed.")
 

@@ -24,6 +24,16 @@ def assert_problem(reply, status, named):
         ("GET", "/events?limit=0", None, 422, "limit: "),
         ("GET", "/events?conversation=%00", None, 422, "conversation: "),
         ("GET", "/context?budget=-1", None, 422, "budget: "),
+        (
+            "GET",
+            "/context?conversation=x",
+            None,
+            422,
+            "conversation: is not a parameter",
+        ),
+        ("GET", "/context?user=ben", None, 422, "user: "),
+        ("GET", "/events?id=1&conversation=x", None, 422, "id: "),
+        ("PUT", "/events/none/pin", {"pinned": True, "until": "May"}, 422, "until: "),
         ("GET", "%00/context", None, 422, "user: "),
         ("GET", "%FF/context", None, 422, "user: "),
         ("POST", "/recall", {"query": "bees", "scope": "everything"}, 422, "scope: "),
@@ -52,3 +62,15 @@ def test_a_bad_request_names_its_fault_and_stores_nothing(http, user, method, pa
 )
 def test_a_body_that_is_not_json_is_told_so(http, user, content, kind, status, named):
     assert_problem(http.post(f"{user}/events", content=content, headers={"Content-Type": kind}), status, named)
+
+
+def test_every_route_refuses_a_query_parameter_that_it_does_not_take(http, user):
+    http.post(f"{user}/events", json={"events": [{"text": "I keep bees."}]})
+    listed = [
+        (method, path) for path, methods in http.get("/openapi.json").json()["paths"].items() for method in methods
+    ]
+    assert ("delete", "/v1/users/{user}") in listed
+    for method, path in [*listed, ("get", "/"), ("get", "/openapi.json"), ("post", "/mcp")]:
+        address = path.replace("/v1/users/{user}", user).format(id="1", version=1)
+        assert_problem(http.request(method, address, params={"colour": "red"}), 422, "colour: ")
+    assert http.get(user).json()["events"] == 1

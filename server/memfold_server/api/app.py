@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
@@ -16,8 +16,8 @@ from memfold_engine.background import Background
 from memfold_engine.logs import log
 from memfold_engine.wiring import Engine
 from memfold_schemas import limits
-from memfold_schemas.errors import InvalidInput, NotFound, Problem, TooLarge, describe
-from memfold_server.api import inspector, memory, operations, versions
+from memfold_schemas.errors import InvalidInput, NotFound, Problem, Stalled, TooLarge, describe
+from memfold_server.api import inspector, memory, operations, parameters, versions
 from memfold_server.api.gate import Gate, problem
 from memfold_server.gauges import Gauges
 from memfold_server.mcp import make_mcp
@@ -41,6 +41,7 @@ def make_app(engine: Engine) -> FastAPI:
         version=version("memfold"),
         lifespan=lifespan,
         responses=_PROBLEMS,
+        dependencies=[Depends(parameters.only_declared)],
         # Swagger's page loads scripts from other sites.
         docs_url=None,
         redoc_url=None,
@@ -102,5 +103,5 @@ async def _refused(_: Request, error: HTTPException) -> JSONResponse:
         return problem(InvalidInput("The body must be JSON in UTF-8."))
     if isinstance(error.__cause__, RecursionError):
         return problem(InvalidInput(f"The body is nested past the limit of {limits.METADATA_DEPTH} levels."))
-    code = {kind.status: kind.code for kind in (NotFound, TooLarge)}.get(error.status_code, InvalidInput.code)
+    code = {kind.status: kind.code for kind in (NotFound, Stalled, TooLarge)}.get(error.status_code, InvalidInput.code)
     return JSONResponse(Problem(code=code, detail=error.detail).model_dump(), error.status_code, error.headers)

@@ -1,11 +1,13 @@
-"""What every request passes through: the key, the size limit, errors and timing."""
+"""What every request passes through: the key, the limits on its body, errors and timing."""
 
+import asyncio
 import logging
 import time
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -13,12 +15,15 @@ from memfold_engine import metrics
 from memfold_engine.logs import log
 from memfold_engine.wiring import Engine
 from memfold_schemas import limits
-from memfold_schemas.errors import MemfoldError, Problem, TooLarge, Unauthorized
-from memfold_server.api import inspector
+from memfold_schemas.errors import MemfoldError, Problem, Stalled, TooLarge, Unauthorized
+from memfold_server.api import inspector, parameters
 from memfold_server.api.access import identify
 
 # These give nothing of any user's.
 _OPEN_PATHS = frozenset(("/health", "/ready", "/openapi.json", *inspector.PATHS))
+# The query parameters of the routes that are not FastAPI's, and so declare none.
+_PLAIN_ROUTES = {"/mcp": ["user"], "/openapi.json": []}
+_STALLED = f"No more of the request's body came for {limits.BODY_PAUSE_SECONDS} seconds. Send it again."
 _TOO_LARGE = f"The request is over the limit of {limits.BODY_BYTES:,} bytes. Send smaller batches."
 
 
@@ -44,6 +49,8 @@ class Gate:
 
         try:
             await self._admit(scope)
+            if scope["path"] in _PLAIN_ROUTES:
+                parameters.refuse_unknown(Request(scope), _PLAIN_ROUTES[scope["path"]])
             await self._app(scope, _limited(receive), noting_status)
         except Exception as error:  # noqa: BLE001
             # The request ends here.
@@ -74,15 +81,23 @@ def _route(scope: Scope) -> str:
 
 
 def _limited(receive: Receive) -> Receive:
-    """A chunked body states no length."""
-    received = 0
+    """Counts the bytes, since a chunked body states no length, and gives up on a body that stops arriving.
 
-    async def counting() -> Message:
-        nonlocal received
-        message = await receive()
-        received += len(message.get("body", b""))
+    It raises HTTPException because FastAPI turns any other error from here into a 400.
+    """
+    received, expecting = 0, True
+
+    async def limited() -> Message:
+        nonlocal received, expecting
+        try:
+            # After the body, a call only waits to hear of a disconnection, which may take any time.
+            async with asyncio.timeout(limits.BODY_PAUSE_SECONDS if expecting else None):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(Stalled.status, _STALLED, {"Connection": "close"}) from None
+        received, expecting = received + len(message.get("body", b"")), message.get("more_body", False)
         if received > limits.BODY_BYTES:
-            raise HTTPException(TooLarge.status, _TOO_LARGE)  # FastAPI turns any other error here into a 400.
+            raise HTTPException(TooLarge.status, _TOO_LARGE)
         return message
 
-    return counting
+    return limited

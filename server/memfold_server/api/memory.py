@@ -10,6 +10,7 @@ from memfold_engine.context import read_context
 from memfold_engine.erase import Target, erase
 from memfold_engine.inspection import read_reasons
 from memfold_schemas import limits
+from memfold_schemas.errors import InvalidInput
 from memfold_schemas.events import EventBatch, EventPage, Name, Pin, Receipt
 from memfold_schemas.messages import Messages, MessagesRequest
 from memfold_schemas.notes import Context, Reasons, Recall, RecallRequest
@@ -35,11 +36,11 @@ def list_events(
     id: Annotated[list[Name] | None, Query(max_length=500, description="Only these, such as a note's sources.")] = None,
 ) -> EventPage:
     """Events in time order."""
-    return (
-        history.find_events(engine, owner, id)
-        if id
-        else history.list_events(engine, owner, conversation, cursor, limit)
-    )
+    if not id:
+        return history.list_events(engine, owner, conversation, cursor, limit)
+    if conversation or cursor:
+        raise InvalidInput("id: cannot be combined with conversation or cursor")
+    return history.find_events(engine, owner, id)
 
 
 @router.get("/context")

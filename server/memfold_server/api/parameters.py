@@ -1,0 +1,22 @@
+"""Refusing query parameters that a route does not take. Ignoring one could read or erase more than was meant."""
+
+from collections.abc import Collection
+
+from fastapi import Request
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.params import Query
+
+from memfold_schemas.errors import InvalidInput, describe
+
+
+def refuse_unknown(request: Request, known: Collection[str]) -> None:
+    if unknown := [name for name in request.query_params if name not in known]:
+        reason = f"is not a parameter of this route, which takes {', '.join(known) or 'none'}"
+        raise InvalidInput(describe({"loc": [name], "msg": reason} for name in unknown))
+
+
+async def only_declared(request: Request) -> None:
+    """A dependency of every FastAPI route."""
+    if request.query_params:
+        declared = get_flat_params(request.scope["route"].dependant)
+        refuse_unknown(request, [field.alias for field in declared if isinstance(field.field_info, Query)])
