@@ -81,8 +81,8 @@ class Postgres(Process):
 class Redis(Process):
     """Set up as in production: an acknowledged write survives `kill()`, and a full server refuses writes."""
 
-    def __init__(self):
-        self._program = need("redis-server")
+    def __init__(self, *flags):
+        self._program, self._flags = need("redis-server"), flags
         super().__init__()
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
@@ -93,7 +93,7 @@ class Redis(Process):
     def _launch(self):
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
         durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", "", "--maxmemory-policy", "noeviction"]
-        return self._spawn([self._program, *address, *durable])
+        return self._spawn([self._program, *address, *durable, *self._flags])
 
     def _answers(self):
         try:

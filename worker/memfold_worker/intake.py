@@ -55,6 +55,7 @@ class Intake:
 
     def _take(self, batch: Sequence[Letter]) -> None:
         if batch:
+            self._engine.database.require_room()
             with metrics.STAGE.labels("intake").time():
                 self._store(batch)
             self._stream.settle([letter.entry.id for letter in batch])

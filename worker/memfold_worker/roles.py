@@ -22,6 +22,7 @@ from memfold_engine.storage import overview
 from memfold_engine.storage.stream import Stream
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError, Misconfigured
+from memfold_worker.broker import drop_celery_variables
 from memfold_worker.intake import Intake
 
 DEFAULT_METRICS_PORT = 9420
@@ -68,6 +69,7 @@ def _start_celery(roles: Collection[str], concurrency: int) -> dict[str, "subpro
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     arguments = {"runs": ["worker", f"--concurrency={concurrency}", *alone], "beat": ["beat"]}
     command = [sys.executable, "-m", "memfold_worker.celery_process", "--quiet"]
+    drop_celery_variables()  # Celery reads some of them as it is imported.
     # Celery warns of root because of pickle, which memfold does not accept.
     env = {"PYTHONWARNINGS": "ignore:You're running the worker"} | os.environ
     # Logs go to standard error. On standard output Celery prints only plain-text notices, even when quiet.

@@ -15,9 +15,11 @@ from memfold_engine.settings import Settings, load_settings
 from memfold_engine.storage import users
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
+from memfold_worker.broker import KEY_PREFIX, broker_settings, drop_celery_variables
 
 RUN, SWEEP = "memfold.run", "memfold.sweep"
-QUEUE = "memfold:runs"
+_QUEUE_NAME = "runs"
+QUEUE = KEY_PREFIX + _QUEUE_NAME
 _SWEEP_USERS = 1000
 _MOST_QUEUED = 2 * _SWEEP_USERS
 
@@ -39,9 +41,12 @@ def _has_room(engine: Engine, most: int) -> bool:
 
 
 def make_app(settings: Settings) -> Celery:
-    app = Celery("memfold", broker=settings.redis_url, set_as_current=False)
+    drop_celery_variables()
+    # Celery's one fix-up would load the Django project that the environment names.
+    app = Celery("memfold", set_as_current=False, fixups=[])
     app.conf.update(
-        task_default_queue=QUEUE,
+        broker_settings(str(settings.redis_url)),
+        task_default_queue=_QUEUE_NAME,
         task_ignore_result=True,
         # Acknowledged on receipt: the lease in SQL brings a dead worker's run back, and counts the attempt.
         task_acks_late=False,
@@ -50,9 +55,6 @@ def make_app(settings: Settings) -> Celery:
         # A busy process holds no message back from an idle one.
         worker_disable_prefetch=True,
         worker_enable_remote_control=False,
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 3, "socket_timeout": 10},
         beat_scheduler=f"{__name__}:Beat",
         beat_schedule={"sweep": {"task": SWEEP, "schedule": settings.sweep_seconds, "options": {"expires": 30}}},
     )
@@ -91,8 +93,8 @@ def dispatch(app: Celery, engine: Engine, user_ids: Iterable[int]) -> None:
 def _engine(_process: int) -> Engine:
     """One for each process: neither connections nor an ONNX session survive a fork."""
     settings = load_settings()
-    # The cores are shared out by running several processes.
-    return Engine(settings.model_copy(update={"threads": settings.threads or 1}))
+    # The cores are shared out by running several processes. Each takes one turn at a time.
+    return Engine(settings.model_copy(update={"threads": settings.threads or 1, "database_connections": 2}))
 
 
 @signals.setup_logging.connect
