@@ -31,7 +31,7 @@ x-memfold: &memfold
   env_file:
     - path: .env
       required: false
-  environment:
+  environment: &memfold-environment
     # With every URL set, nothing that must last is kept in the home folder.
     MEMFOLD_HOME: /tmp/memfold
     MEMFOLD_URL: http://server:8420
@@ -68,6 +68,9 @@ services:
     command: >-
       worker --roles intake,index,runs --metrics-host 0.0.0.0 --metrics-port 9420
       --concurrency ${WORKER_CONCURRENCY:-2}
+    environment:
+      <<: *memfold-environment
+      MEMFOLD_DATABASE_CONNECTIONS: "4"
     stop_grace_period: 2m
     healthcheck: &worker-check
       <<: *check
@@ -76,6 +79,9 @@ services:
   beat:
     <<: *memfold
     command: worker --roles beat --metrics-port 9420
+    environment:
+      <<: *memfold-environment
+      MEMFOLD_DATABASE_CONNECTIONS: "2"
     healthcheck: *worker-check
 
   postgres:

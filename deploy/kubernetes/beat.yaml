@@ -13,6 +13,8 @@ spec:
       containers:
         - name: memfold
           args: [worker, --roles=beat, --metrics-host=0.0.0.0, --metrics-port=9420]
+          env:
+            - {name: MEMFOLD_DATABASE_CONNECTIONS, value: "2"}
           ports:
             - {name: metrics, containerPort: 9420}
           resources:

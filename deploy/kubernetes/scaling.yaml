@@ -6,7 +6,7 @@ metadata:
 spec:
   scaleTargetRef: {name: memfold-worker}
   minReplicaCount: 1 # Nothing becomes due unless a worker reads the stream.
-  maxReplicaCount: 10
+  maxReplicaCount: 6 # More need more than Postgres's default 100 connections: see docs/deployment.md.
   triggers:
     - type: postgresql
       authenticationRef: {name: memfold-database}

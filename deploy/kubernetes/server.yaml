@@ -13,6 +13,8 @@ spec:
       containers:
         - name: memfold
           args: [serve, --host, 0.0.0.0]
+          env:
+            - {name: MEMFOLD_DATABASE_CONNECTIONS, value: "10"}
           ports:
             - {name: http, containerPort: 8420}
           resources:

@@ -4,6 +4,8 @@ metadata:
   name: memfold-worker
 spec:
   # scaling.yaml sets the number of replicas.
+  strategy: # A rollout adds no pod, and so no connection to Postgres.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   selector:
     matchLabels: {app.kubernetes.io/component: worker}
   template:
@@ -13,6 +15,8 @@ spec:
       containers:
         - name: memfold
           args: [worker, "--roles=intake,index,runs", --concurrency=2, --metrics-host=0.0.0.0, --metrics-port=9420]
+          env:
+            - {name: MEMFOLD_DATABASE_CONNECTIONS, value: "4"}
           ports:
             - {name: metrics, containerPort: 9420}
           resources:

@@ -1,7 +1,5 @@
 global:
   scrape_interval: 15s
-  # The server checks each component at a scrape, and one that hangs must not make the server look down.
-  scrape_timeout: 15s
   evaluation_interval: 15s
 
 rule_files: [alerts.yml]

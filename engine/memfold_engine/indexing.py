@@ -71,8 +71,11 @@ def prepare(engine: Engine) -> None:
     """Make the index if it is missing. If it is not the one that SQL last wrote to, have every user verified."""
     hold(engine)
     name = engine.index.identity()
+    if name is not None:
+        engine.index.maintain()
+    model = engine.current_model()
     with engine.database.read() as connection:
-        engine.check_model(connection, engine.current_model())
+        engine.check_model(connection, model)
         if name is not None and name == identities.index_name(connection):
             return
     if name is None:

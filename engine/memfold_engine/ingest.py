@@ -25,6 +25,7 @@ def add_events(engine: Engine, owner: Owner, batch: Sequence[PostedEvent], resto
     for position, event in enumerate(batch):
         if event.user not in (None, owner.name):
             raise InvalidInput(f"events.{position}.user: differs from the user that the request is for")
+    engine.database.require_room()
     deliveries = [(owner, event) for event in batch]
     sizes = [count_line(engine, event) for event in batch]
     with engine.database.write() as connection:

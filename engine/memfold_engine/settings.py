@@ -37,6 +37,7 @@ class Settings(BaseSettings):
 
     home: Annotated[Path, AfterValidator(Path.expanduser)] = Field(default_factory=lambda: user_data_path("memfold"))
     database_url: Annotated[str, _scheme("postgresql", "postgres", "sqlite")] | None = Field(default=None, repr=False)
+    database_connections: int = Field(default=40, ge=2, le=1000)
     redis_url: Annotated[str, _scheme("redis", "rediss")] | None = Field(default=None, repr=False)
     qdrant_url: HttpUrl | None = Field(default=None, repr=False)
     qdrant_api_key: SecretStr | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from memfold_engine import indexing, summarise
-from memfold_engine.storage import outbox, overview, runs
+from memfold_engine.storage import disk, outbox, overview, runs
 from memfold_engine.storage.columns import now
 from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError, Unavailable
@@ -35,15 +35,22 @@ def read_own_status(engine: Engine, tenant: str) -> Status:
         dead_letters=own.dead_letters,
         events_set_aside=own.set_aside,
     )
-    states = [component.model_copy(update={"detail": ""}) for component in components(engine)]
+    states = [found.model_copy(update={"detail": ""}) for found in components(engine)]
     return Status(components=states, backlog=waiting, failures=failures)
 
 
 def backlog(engine: Engine) -> Backlog:
+    return backlog_in_sql(engine).model_copy(update={"stream_entries": stream_entries(engine)})
+
+
+def stream_entries(engine: Engine) -> int | None:
     try:
-        entries = engine.stream.length() if engine.stream else None
+        return engine.stream.length() if engine.stream else None
     except Unavailable:
-        entries = None
+        return None
+
+
+def backlog_in_sql(engine: Engine) -> Backlog:
     with engine.database.read() as connection:
         due, oldest_due = overview.due_users(connection)
         unindexed = outbox.backlog(connection)
@@ -52,7 +59,7 @@ def backlog(engine: Engine) -> Backlog:
             oldest_due_seconds=_age(oldest_due),
             unindexed_users=unindexed.users,
             oldest_unindexed_seconds=_age(unindexed.oldest),
-            stream_entries=entries,
+            stream_entries=None,
             dead_letters=overview.dead_letter_count(connection),
             events_set_aside=overview.set_aside_count(connection),
         )
@@ -63,23 +70,15 @@ def _age(since: datetime | None) -> float:
 
 
 def components(engine: Engine) -> list[Component]:
-    checks: dict[str, Callable[[Engine], str | None]] = {
-        "database": _database,
-        "redis": _redis,
-        "workers": _workers,
-        "embedder": _embedder,
-        "index": _index,
-        "llm": summarise.check_llm,
-        "judge": lambda engine: engine.judge.check() if engine.judge else None,
-    }
-    found = []
-    for name, check in checks.items():
-        try:
-            detail = check(engine)
-            found.append(Component(name=name, state="ok" if detail else "off", detail=detail or "not set"))
-        except MemfoldError as error:
-            found.append(Component(name=name, state="failing", detail=str(error)))
-    return found
+    return [component(engine, name) for name in CHECKS]
+
+
+def component(engine: Engine, name: str) -> Component:
+    try:
+        detail = CHECKS[name](engine)
+    except MemfoldError as error:
+        return Component(name=name, state="failing", detail=str(error))
+    return Component(name=name, state="ok" if detail else "off", detail=detail or "not set")
 
 
 def silent_roles(engine: Engine) -> list[str]:
@@ -92,7 +91,8 @@ def silent_roles(engine: Engine) -> list[str]:
     return [role for role in needed if role not in seen or now() - seen[role] > _SILENCE]
 
 
-def _database(engine: Engine) -> str:
+def check_database(engine: Engine) -> str:
+    engine.database.require_room()
     with engine.database.read() as connection:
         overview.last_seen(connection)
     return engine.database.address
@@ -119,8 +119,21 @@ def _embedder(engine: Engine) -> str:
 
 def _index(engine: Engine) -> str:
     name = engine.index.identity()
+    if not engine.settings.qdrant_url:
+        disk.require_room(engine.settings.home, "the index")
     with engine.database.read() as connection:
         indexing.check_holder(engine, connection)
         if error := outbox.backlog(connection).error:
             raise Unavailable(error)
     return (name or "not built yet") if engine.settings.qdrant_url else "embedded"
+
+
+CHECKS: dict[str, Callable[[Engine], str | None]] = {
+    "database": check_database,
+    "redis": _redis,
+    "workers": _workers,
+    "embedder": _embedder,
+    "index": _index,
+    "llm": summarise.check_llm,
+    "judge": lambda engine: engine.judge.check() if engine.judge else None,
+}

@@ -36,7 +36,8 @@ class Engine:
             timedelta(seconds=settings.recluster_seconds),
         )
         self.lease = timedelta(seconds=settings.lease_seconds)
-        self.database = Database(settings.database_url or f"sqlite:///{self._in_home('memfold.db')}")
+        database_url = settings.database_url or f"sqlite:///{self._in_home('memfold.db')}"
+        self.database = Database(database_url, settings.database_connections)
         self.stream = Stream(settings.redis_url) if settings.redis_url else None
         # Hints to this process's own background threads, which poll SQL anyway.
         self.runs_waiting, self.index_waiting = threading.Event(), threading.Event()

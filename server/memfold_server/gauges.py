@@ -1,9 +1,12 @@
 """Gauges, read from SQL at each scrape, so that they are right whichever process did the work."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from datetime import timedelta
+from functools import partial
 from itertools import product
-from typing import get_args
+from typing import Any, get_args
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -14,6 +17,8 @@ from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.versions import Trigger
 
+# Half of Prometheus's default scrape timeout.
+_PATIENCE_SECONDS = 5
 _BACKLOG = {
     "due_users": "Users waiting for a worker.",
     "oldest_due_seconds": "How long the first of them has waited.",
@@ -28,20 +33,36 @@ _BACKLOG = {
 class Gauges(Collector):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._readings: dict[str, Future[Any]] = {}
+        self._lock = threading.Lock()
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        """All readings are taken at once. A component that is late is down, and a gauge that is late is left out."""
+        checks = {name: self._start(name, partial(status.component, self._engine, name)) for name in status.CHECKS}
+        entries = self._start("stream_entries", partial(status.stream_entries, self._engine))
+        from_sql = self._start("sql", lambda: list(self._from_sql()))
+        done, _ = wait([*checks.values(), entries, from_sql], _PATIENCE_SECONDS)
         up = GaugeMetricFamily("memfold_component_up", "1 if a component that is set up works.", labels=["component"])
-        for component in status.components(self._engine):
-            if component.state != "off":
-                up.add_metric([component.name], component.state == "ok")
+        for name, check in checks.items():
+            state = check.result().state if check in done else "failing"
+            if state != "off":
+                up.add_metric([name], state == "ok")
         yield up
-        try:
-            yield from self._from_sql()
-        except Unavailable:
-            return  # memfold_component_up says so.
+        if entries in done and entries.result() is not None:
+            yield GaugeMetricFamily("memfold_stream_entries", _BACKLOG["stream_entries"], entries.result())
+        # Without the database, memfold_component_up says so.
+        if from_sql in done and not isinstance(from_sql.exception(), Unavailable):
+            yield from from_sql.result()
+
+    def _start(self, name: str, read: Callable[[], object]) -> Future[Any]:
+        """A reading that still hangs from an earlier scrape is not started again."""
+        with self._lock:
+            if name not in self._readings or self._readings[name].done():
+                self._readings[name] = _in_thread(read)
+            return self._readings[name]
 
     def _from_sql(self) -> Iterator[GaugeMetricFamily]:
-        for name, value in status.backlog(self._engine):
+        for name, value in status.backlog_in_sql(self._engine):
             if value is not None:
                 yield GaugeMetricFamily(f"memfold_{name}", _BACKLOG[name], value)
         runs = GaugeMetricFamily(
@@ -52,3 +73,18 @@ class Gauges(Collector):
         for labels in product(get_args(Trigger), ("done", "failed")):
             runs.add_metric(labels, counts.get(labels, 0))
         yield runs
+
+
+def _in_thread(read: Callable[[], object]) -> Future[Any]:
+    """Not an executor's thread, which the process would wait for as it exits."""
+    reading: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            reading.set_result(read())
+        except Exception as error:  # noqa: BLE001
+            # The thread ends here, and the scrape gets the error.
+            reading.set_exception(error)
+
+    threading.Thread(target=run, name="memfold-gauge", daemon=True).start()
+    return reading

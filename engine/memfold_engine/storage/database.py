@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memfold_engine.settings import address
+from memfold_engine.storage import disk
 from memfold_schemas.errors import Misconfigured, Unavailable
 
 _MIGRATION_LOCK = 0x6D656D666F6C64
@@ -19,7 +20,7 @@ _SQLITE_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "s
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connections: int = 40) -> None:
         self.address = address(url)
         parsed = sa.make_url(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
@@ -27,21 +28,22 @@ class Database:
             sa.create_engine,
             hide_parameters=True,
             json_serializer=partial(json.dumps, separators=(",", ":")),
-            pool_size=5,
-            max_overflow=15,
         )
         if self.is_sqlite:
             if parsed.host or parsed.database in (None, "", ":memory:"):
                 raise Misconfigured("MEMFOLD_DATABASE_URL: must name a file, as in sqlite:////var/lib/memfold.db")
             self._file = Path(str(parsed.database))
-            self._writer = self._reader = create(parsed, isolation_level="AUTOCOMMIT", connect_args={"timeout": 60})
+            self._writer = self._reader = create(
+                parsed, isolation_level="AUTOCOMMIT", connect_args={"timeout": 60}, **_pool(20)
+            )
             sa.event.listen(self._writer, "connect", _configure_sqlite)
         else:
             # No prepared statements and no session state, so that pgbouncer's transaction pooling is safe.
             options = {"connect_timeout": 5, "prepare_threshold": None}
             create = partial(create, parsed.set(drivername="postgresql+psycopg"), connect_args=options)
-            self._writer = create(pool_pre_ping=True)
-            self._reader = create(pool_pre_ping=True, isolation_level="AUTOCOMMIT")
+            # Two pools, so that writes that wait for a lock cannot take the connections of reads.
+            self._writer = create(pool_pre_ping=True, **_pool(connections // 2))
+            self._reader = create(pool_pre_ping=True, isolation_level="AUTOCOMMIT", **_pool(connections // 2))
         # SQLite's own lock is polled, so a busy thread could starve the others.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
 
@@ -60,6 +62,11 @@ class Database:
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
             yield connection
 
+    def require_room(self) -> None:
+        """Called before new events are taken. Postgres's disk cannot be seen from here."""
+        if self.is_sqlite:
+            disk.require_room(self._file.parent, "the database")
+
     @contextmanager
     def _named_failures(self) -> Iterator[None]:
         try:
@@ -67,6 +74,8 @@ class Database:
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             if isinstance(error, sa.exc.DBAPIError) and not _is_unusable(error):
                 raise
+            if self.is_sqlite and self._file.parent.is_dir():
+                self.require_room()  # SQLite reports a full disk under several names.
             cause = str(getattr(error, "orig", "no free connection")).partition("\n")[0]
             raise Unavailable(
                 f"Cannot use the database at {self.address} ({cause}). Start it, or correct MEMFOLD_DATABASE_URL."
@@ -113,6 +122,11 @@ class Database:
     def close(self) -> None:
         self._writer.dispose()
         self._reader.dispose()
+
+
+def _pool(most: int) -> dict[str, int]:
+    kept = min(5, most)
+    return {"pool_size": kept, "max_overflow": most - kept}
 
 
 def _is_unusable(error: sa.exc.DBAPIError) -> bool:

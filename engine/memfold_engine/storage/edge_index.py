@@ -12,6 +12,7 @@ import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
 from memfold_engine.logs import log
+from memfold_engine.storage import disk
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import (
     DENSE,
@@ -32,6 +33,8 @@ from memfold_schemas.events import new_id
 _PAGE = 10_000
 # Edge holds the interpreter's lock while it works, and so holds up every request.
 _UPDATED_AT_ONCE = 100
+# Loading and deleting write a little, and go on after new points have been refused.
+_LEAST_FREE_BYTES = disk.RESERVE_BYTES // 4
 
 
 class EdgeIndex:
@@ -47,7 +50,7 @@ class EdgeIndex:
             raise Misconfigured(
                 f"Another memfold process is using {folder.parent}. Stop it, or set another MEMFOLD_HOME."
             ) from None
-        if self._name_file.exists():
+        if self._name_file.exists() and self._keep_if_room(_LEAST_FREE_BYTES):
             try:
                 self._shard = edge.EdgeShard.load(str(folder / "shard"))
             except Exception as error:  # noqa: BLE001
@@ -74,10 +77,14 @@ class EdgeIndex:
         )
         with self._turn:
             self.destroy()
+            self._require_room()
             (self._folder / "shard").mkdir(parents=True)
             self._shard = edge.EdgeShard.create(str(self._folder / "shard"), config)
-            self._apply(edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True)))
+            self._add([edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True))])
             self._name_file.write_text(new_id())
+
+    def maintain(self) -> None:
+        """`create` names the index last, and `scrub` ends before it returns, so neither leaves work."""
 
     def destroy(self) -> None:
         with self._turn:
@@ -94,17 +101,22 @@ class EdgeIndex:
             for point in points
         ]
         steps = range(0, len(rows), _UPDATED_AT_ONCE)
-        self._apply(*(edge.UpdateOperation.upsert_points(rows[start : start + _UPDATED_AT_ONCE]) for start in steps))
+        self._add([edge.UpdateOperation.upsert_points(rows[start : start + _UPDATED_AT_ONCE]) for start in steps])
 
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
-        if numbers:
-            self._apply(edge.UpdateOperation.delete_points([shelf.point_id(number) for number in numbers]))
+        if numbers and self._keep_if_room(_LEAST_FREE_BYTES):
+            with self._open() as shard:
+                shard.update(edge.UpdateOperation.delete_points([shelf.point_id(number) for number in numbers]))
+                shard.flush()
 
     def scrub(self) -> None:
         """Deleting only sets a flag. This copies the living points to a new segment and removes the old one."""
-        with self._open() as shard:
-            shard.optimize()
-            shard.flush()
+        with self._turn:
+            copy = sum(path.stat().st_size for path in self._folder.rglob("*"))
+            if self._keep_if_room(copy + _LEAST_FREE_BYTES):
+                with self._open() as shard:
+                    shard.optimize()
+                    shard.flush()
 
     def numbers(self, shelf: Shelf) -> set[int]:
         found: set[int] = set()
@@ -146,8 +158,20 @@ class EdgeIndex:
             self._shard.close()
             self._shard = None
 
-    def _apply(self, *operations: edge.UpdateOperation) -> None:
+    def _require_room(self) -> None:
+        disk.require_room(self._folder.parent, "the index")
+
+    def _keep_if_room(self, size: int) -> bool:
+        """Without room to work, the index is removed. That takes erased points with it, and SQL can rebuild it."""
+        if disk.has_room(self._folder.parent, size):
+            return True
+        log("index_removed_for_lack_of_disk", logging.WARNING)
+        self.destroy()
+        return False
+
+    def _add(self, operations: Sequence[edge.UpdateOperation]) -> None:
         for operation in operations:
+            self._require_room()
             with self._open() as shard:
                 shard.update(operation)
                 if operation is operations[-1]:

@@ -88,6 +88,9 @@ class Index(Protocol):
 
     def create(self, dimensions: int) -> None: ...
 
+    def maintain(self) -> None:
+        """Finish what `create` or `scrub` began. Called every few seconds on an index that exists."""
+
     def destroy(self) -> None: ...
 
     def upsert(self, shelf: Shelf, points: Sequence[Point]) -> None:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from qdrant_client import QdrantClient, models
+from qdrant_client.common.client_exceptions import QdrantException, ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
+from memfold_engine.storage.breaker import Breaker
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import (
     DENSE,
@@ -26,6 +29,17 @@ from memfold_schemas.errors import Unavailable
 # Keeps a request under the server's 32 MB, even with 4,096 dimensions.
 _BATCH = 256
 _PAGE = 10_000
+_SEARCH_SECONDS = 1
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2, 60
+_PAYLOAD_INDEXES: dict[str, models.PayloadSchemaParams] = {
+    "shelf": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
+    # Filtered on, but no reason for graphs of their own.
+    "conversation": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
+    "time": models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False),
+}
+# Qdrant accepts no smaller segment than this. Its defaults return afterwards, because every run deletes a few notes.
+_VACUUM_ANY_DELETION = models.OptimizersConfigDiff(deleted_threshold=0, vacuum_min_vector_number=100)
+_VACUUM_AS_USUAL = models.OptimizersConfigDiff(deleted_threshold=0.2, vacuum_min_vector_number=1000)
 
 
 class ServerIndex:
@@ -33,6 +47,7 @@ class ServerIndex:
         self._client = client
         self._collection = collection
         self._address = address
+        self._searches = Breaker(_pause_after)
 
     def identity(self) -> str | None:
         with self._named_failures():
@@ -49,13 +64,17 @@ class ServerIndex:
                 # A graph for each shelf and none across them: no search spans two.
                 hnsw_config=models.HnswConfigDiff(m=0, payload_m=16),
             )
-            shelf = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
-            self._client.create_payload_index(self._collection, "shelf", shelf)
-            # Filtered on, but no reason for graphs of their own.
-            conversation = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False)
-            self._client.create_payload_index(self._collection, "conversation", conversation)
-            time = models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False)
-            self._client.create_payload_index(self._collection, "time", time)
+        self.maintain()
+
+    def maintain(self) -> None:
+        with self._named_failures():
+            found = self._client.get_collection(self._collection)
+            for field, schema in _PAYLOAD_INDEXES.items():
+                if field not in found.payload_schema:
+                    self._client.create_payload_index(self._collection, field, schema)
+            scrubbing = found.config.optimizer_config.deleted_threshold == _VACUUM_ANY_DELETION.deleted_threshold
+            if scrubbing and found.status == models.CollectionStatus.GREEN:
+                self._client.update_collection(self._collection, optimizers_config=_VACUUM_AS_USUAL)
 
     def destroy(self) -> None:
         with self._named_failures():
@@ -105,12 +124,17 @@ class ServerIndex:
             own_idf = models.SearchParams(idf=models.IdfCorpusParams(corpus=_filter(shelf, Window())))
             query = _sparse(*sparse_query(terms))
             requests.append(models.QueryRequest(query=query, using=SPARSE, filter=wanted, limit=limit, params=own_idf))
+        return self._searches.call(partial(self._query, requests))
+
+    def _query(self, requests: Sequence[models.QueryRequest]) -> Hits:
         with self._named_failures():
-            replies = self._client.query_batch_points(self._collection, requests)
+            replies = self._client.query_batch_points(self._collection, requests, timeout=_SEARCH_SECONDS)
         return Hits.of(reply.points for reply in replies)
 
     def scrub(self) -> None:
-        """The server's own optimiser decides when deleted points leave its files."""
+        """Has the server rewrite its segments in the background. No request clears its write-ahead log."""
+        with self._named_failures():
+            self._client.update_collection(self._collection, optimizers_config=_VACUUM_ANY_DELETION)
 
     def close(self) -> None:
         self._client.close()
@@ -119,12 +143,19 @@ class ServerIndex:
     def _named_failures(self) -> Iterator[None]:
         try:
             yield
+        except QdrantException as error:  # The client raises these for a 429 with Retry-After.
+            raise Unavailable(f"Qdrant at {self._address} limits requests (status 429). Raise its limits.") from error
         except ApiException as error:
             cause = f"status {error.status_code}" if isinstance(error, UnexpectedResponse) else "no answer"
             raise Unavailable(
                 f"Cannot use Qdrant at {self._address} ({cause}). "
                 "Start it, or correct MEMFOLD_QDRANT_URL and MEMFOLD_QDRANT_API_KEY."
             ) from error
+
+
+def _pause_after(error: Unavailable) -> float:
+    asked = error.__cause__.retry_after_s if isinstance(error.__cause__, ResourceExhaustedResponse) else 0
+    return min(max(asked, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
 
 
 def _sparse(indices: list[int], values: list[float]) -> models.SparseVector:

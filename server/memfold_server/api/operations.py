@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 
 from memfold_engine import history, letters, status
-from memfold_engine.storage import overview
 from memfold_schemas.errors import Forbidden
 from memfold_schemas.events import Event, Label, Receipt
 from memfold_schemas.status import DeadLetterPage, Status, UserPage
@@ -25,9 +24,8 @@ def health() -> dict[str, str]:
 
 @router.get("/ready")
 def ready(engine: TheEngine) -> dict[str, str]:
-    """Readiness: the database answers, which is all that writes and contexts need. Needs no key."""
-    with engine.database.read() as connection:
-        overview.last_seen(connection)
+    """Readiness: the database answers and has room, which is all that writes and contexts need. Needs no key."""
+    status.check_database(engine)
     return {"status": "ok"}
 
 
