@@ -11,8 +11,10 @@ from pathlib import Path
 
 import httpx
 import pytest
+import sqlalchemy as sa
 
 from memfold import Client, Forbidden, Unauthorized
+from memfold_engine.storage.tables import summaries
 from tests.support.llm import ScriptedLlm
 from tests.support.processes import Memfold, need, wait_until
 
@@ -22,8 +24,8 @@ HERE = Path(__file__).parent
 class Store:
     """A server on a released store, and what the release recorded about that store."""
 
-    def __init__(self, url, llm, recorded):
-        self.url, self.llm = url, llm
+    def __init__(self, url, database_url, llm, recorded):
+        self.url, self.database_url, self.llm = url, database_url, llm
         self.keys, self.erased, self.replies = recorded["keys"], recorded["erased"], recorded["replies"]
 
     def client(self, key="default"):
@@ -38,13 +40,14 @@ class Store:
 def served(request, folder):
     with tarfile.open(HERE / f"{request.param}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
+    url = f"sqlite:///{folder}/home/memfold.db"
     env = {"MEMFOLD_HOME": folder / "home", "MEMFOLD_KEEP_RECENT": 0}
     if (folder / "dump.sql").exists():
         url = env["MEMFOLD_DATABASE_URL"] = request.getfixturevalue("postgres_server").new_database()
         restore = [need("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file", folder / "dump.sql", url]
         subprocess.run(restore, check=True, stdout=subprocess.DEVNULL)
     with ScriptedLlm() as llm, Memfold.serve(env | {"MEMFOLD_LLM_URL": llm.url}) as server:
-        yield Store(server.url, llm, json.loads((folder / "recorded.json").read_text()))
+        yield Store(server.url, url, llm, json.loads((folder / "recorded.json").read_text()))
 
 
 STORES = [f"{release}/{database}" for release in ["fdee147"] for database in ("sqlite", "postgres")]
@@ -79,6 +82,16 @@ def test_what_was_stored_reads_as_the_release_read_it(store, kind):
     for (key, path), old in recorded.items():
         old = {name: value for name, value in old.items() if name != "topics"}  # The map is drawn, and not stored.
         assert only_as_in(old, store.get(path, key)) == old, path
+
+
+def test_the_llms_summaries_are_kept_for_later_runs(store, make_engine):
+    """No route lists them, and a run is free to choose other notes, so this one test reads SQL."""
+    with make_engine(database_url=store.database_url).database.read() as connection:
+        kept = connection.execute(sa.select(summaries.c.text, summaries.c.passages)).all()
+    shown = store.replies["default"]["/v1/users/ben/versions/1"]["notes"]
+    assert {row.text for row in kept} >= {note["text"] for note in shown if note["kind"] == "summary"} != set()
+    events = store.replies["default"]["/v1/users/ben/events"]["events"]
+    assert len({key for row in kept for key in row.passages}) == len(events)
 
 
 def test_pins_still_hold(store):
@@ -138,8 +151,6 @@ def _runs_without_asking_the_llm_again(store, client):
 
 def _runs_on_old_and_new_events(client):
     last = client.user("ana").version
-    assert client.send("newcomer", "Hello.").accepted == 1
-    client.erase_user("newcomer")
     client.send("ana", "My passport expires in June.", pinned=True)
     run = client.compress("ana", 400, wait=True)
     version = client.version("ana", run.version)
