@@ -1,17 +1,16 @@
 """Erasure: of an event, a conversation or a user, from everywhere that their words have reached."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from memfold_engine import leases, metrics, purge, sizes
+from memfold_engine import echoed, ingest, leases, metrics, purge, sizes
 from memfold_engine.compression.labels import UNNAMED, without_words_of
 from memfold_engine.compression.notes import without_events
-from memfold_engine.letters import Letter, read_letter
+from memfold_engine.compression.sayings import Saying
+from memfold_engine.letters import Letter, read_letter, within_reach
 from memfold_engine.recall.packing import line_tokens, trim
-from memfold_engine.recall.rendering import line
 from memfold_engine.storage import (
     dead_letters,
     events,
@@ -20,6 +19,7 @@ from memfold_engine.storage import (
     passages,
     queries,
     runs,
+    scrubs,
     summaries,
     tombstones,
     users,
@@ -31,6 +31,7 @@ from memfold_engine.storage.users import Owner, User
 from memfold_engine.text.words import terms
 from memfold_engine.values import Count, Entry
 from memfold_engine.wiring import Engine
+from memfold_schemas.events import PostedEvent
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,18 @@ class Target:
     owner: Owner
     event: str | None = None
     conversation: str | None = None
+    by_operator: bool = False
+
+    @property
+    def tenants(self) -> list[str]:
+        return within_reach(self.owner.tenant, self.by_operator)
 
     @property
     def scope(self) -> str:
         return "event" if self.event else "conversation" if self.conversation else "user"
 
     def covers(self, letter: Letter) -> bool:
-        if letter.tenant != self.owner.tenant:
+        if letter.tenant not in self.tenants:
             return False
         wanted = {"user": self.owner.name, "id": self.event, "conversation": self.conversation}
         named = {field: name for field, name in wanted.items() if name}
@@ -62,7 +68,6 @@ class Target:
 
 def erase(engine: Engine, target: Target) -> None:
     """Return once no read can give any of it. Erasing what is not there is no error, so a retry is safe."""
-    count = engine.tokenizer.count
     # The stream is read first: an entry that leaves it meanwhile is in SQL, or will meet its tombstone there.
     queued = (
         [letter for letter in map(read_letter, engine.stream.everything()) if target.covers(letter)]
@@ -71,38 +76,54 @@ def erase(engine: Engine, target: Target) -> None:
     )
     with engine.database.write() as connection:
         user = users.lock_or_create(connection, [target.owner])[target.owner]
-        _bury_letters(connection, target, queued)
+        had_letters = _bury_letters(connection, target, queued)
         erased = _delete_events(connection, target, user)
         if user.last_seq or user.version:
             outbox.add(connection, [user.id], verify=True)
-        if target.scope == "user" or not (user.last_seq or user.version or user.has_open_run):
-            _bury_notes(connection, user, notes.load(connection, user.id, None).values())
+        exists = user.last_seq or user.version or user.has_open_run
+        if had_letters or erased or (exists and target.scope == "user"):
+            scrubs.owe(connection)
+        if target.scope == "user" or not exists:
+            echoed.bury(connection, user.owner, echoed.noted(notes.load(connection, user.id, None).values()))
             users.delete(connection, [user.id])
         elif erased:
-            _forget(connection, user, erased, count)
+            _forget_with_copies(engine, connection, user, erased)
             users.save(connection, engine.thresholds, user)
     purge.purge_index(engine, user.id)
     purge.clear_text_caches()
     engine.tokenizer.forget_words()
     if engine.stream:
         engine.stream.settle([letter.entry.id for letter in queued])
-    engine.database.scrub()
+    _scrub(engine)
     metrics.ERASURES.labels(target.scope).inc()
     engine.wake()
 
 
-def _bury_letters(connection: sa.Connection, target: Target, queued: list[Letter]) -> None:
+def _scrub(engine: Engine) -> None:
+    """Finish this erasure and any earlier one. One that commits meanwhile keeps its own row."""
+    with engine.database.read() as connection:
+        owed = scrubs.owed(connection)
+    if owed:
+        engine.database.scrub()
+        with engine.database.write() as connection:
+            scrubs.settle(connection, owed)
+
+
+def _bury_letters(connection: sa.Connection, target: Target, queued: list[Letter]) -> bool:
+    """True if a dead letter was deleted."""
     owner = target.owner
     dead = []
     dead_letters.lock(connection)
-    for row in dead_letters.of_user_or_nobody(connection, owner):
-        letter = read_letter(StreamEntry(row.id, {b"event": row.payload.encode(), b"tenant": owner.tenant.encode()}))
-        if target.covers(letter):
-            dead_letters.delete(connection, owner.tenant, row.id)
-            dead.append(letter)
+    for tenant in target.tenants:
+        for row in dead_letters.of_user_or_nobody(connection, tenant, owner.name):
+            letter = read_letter(StreamEntry(row.id, {b"event": row.payload.encode(), b"tenant": tenant.encode()}))
+            if target.covers(letter):
+                dead_letters.delete(connection, [tenant], row.id)
+                dead.append(letter)
     said = [letter.event for letter in (*queued, *dead) if letter.event]
     tombstones.add(connection, owner, {tombstones.mark_of(owner, event.id, event.text) for event in said})
     tombstones.add_entries(connection, [letter.entry.id for letter in queued])
+    return bool(dead)
 
 
 def _delete_events(connection: sa.Connection, target: Target, user: User) -> list[Erased]:
@@ -110,41 +131,51 @@ def _delete_events(connection: sa.Connection, target: Target, user: User) -> lis
     erased: list[Erased] = []
     for batch in events.to_erase(connection, user.id, target.event, target.conversation):
         _bury_events(connection, user, batch)
-        tombstones.add_lines(connection, user.owner, (line(event.speaker, event.body) for event in batch))
+        echoed.bury(connection, user.owner, _said(batch))
         erased += batch if target.scope != "user" else []
     events.delete(connection, user.id, [event.seq for event in erased])
-    return erased + _cut_echoes(connection, user, erased) if erased else []
+    return erased
 
 
 def _bury_events(connection: sa.Connection, user: User, found: list[Erased]) -> None:
     tombstones.add(connection, user.owner, [tombstones.mark_of(user.owner, event.id, event.text) for event in found])
 
 
-def _cut_echoes(connection: sa.Connection, user: User, erased: list[Erased]) -> list[Erased]:
-    """Later events lose all that they echo, since the notes that they copied may be gone and cannot say whose words
-    are whose. Returns those that were nothing but an echo, and are deleted."""
-    emptied: list[Erased] = []
-    for batch in events.echoes_after(connection, user.id, erased[0].seq):
-        _bury_events(connection, user, batch)
-        events.drop_echo(connection, user.id, [event.seq for event in batch if event.body])
-        emptied += [event._replace(text="") for event in batch if not event.body]
-    events.delete(connection, user.id, [event.seq for event in emptied])
-    return emptied
+def _said(erased: list[Erased]) -> list[Saying]:
+    return [Saying(event.speaker, event.body, event.time) for event in erased]
 
 
-def _bury_notes(connection: sa.Connection, user: User, entries: Iterable[Entry]) -> None:
-    tombstones.add_lines(connection, user.owner, (line(entry.note.speaker, entry.note.text) for entry in entries))
-
-
-def _forget(connection: sa.Connection, user: User, erased: list[Erased], count: Count) -> None:
-    seqs, ids = {event.seq for event in erased}, {event.id for event in erased}
+def _forget_with_copies(engine: Engine, connection: sa.Connection, user: User, erased: list[Erased]) -> None:
+    """Other events lose their copies of the erased words. One whose copy counted as memory is stored afresh."""
     entries = notes.load(connection, user.id, None)
+    noted = list(echoed.noted(entries.values(), {event.id for event in erased}))
+    echoed.bury(connection, user.owner, noted)
+    cuts = echoed.find_copies(connection, user, [*_said(erased), *noted])
+    _bury_events(connection, user, [cut.event for cut in cuts])
+    replaced = []
+    for cut in cuts:
+        if cut.in_memory or not cut.rest:
+            replaced.append(cut.event)
+        else:
+            events.set_text(connection, user.id, cut.event.seq, cut.rest)
+    rests = {cut.event.id: cut.rest for cut in cuts if cut.in_memory and cut.rest}
+    again: list[PostedEvent] = [
+        e.model_copy(update={"text": rests[e.id]}) for e in events.by_id(connection, user, rests)
+    ]
+    events.delete(connection, user.id, [event.seq for event in replaced])
+    _forget(connection, user, [*erased, *replaced], entries, engine.tokenizer.count)
+    ingest.store_again(engine, connection, user, again)
+
+
+def _forget(
+    connection: sa.Connection, user: User, erased: list[Erased], entries: dict[int, Entry], count: Count
+) -> None:
+    seqs, ids = {event.seq for event in erased}, {event.id for event in erased}
     touched = {number: entry for number, entry in entries.items() if not ids.isdisjoint(entry.note.sources)}
     topics = passages.delete_of_events(connection, user.id, seqs) | {e.note.topic_id for e in touched.values()}
     passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs), True)
     queries.clear(connection, user.id)
     _rewrite_labels(connection, user, topics, erased)
-    _bury_notes(connection, user, touched.values())
     cut = _cut_notes(connection, user, touched, ids, count)
     remaining = {number: entry for number, entry in entries.items() if number not in touched} | cut
     user.events -= len(erased)

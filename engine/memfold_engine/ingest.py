@@ -59,9 +59,8 @@ def store(
     locked = users.lock_or_create(connection, {owner for owner, _ in deliveries})
     unerased = _unerased(connection, deliveries, tombstones.owners_with_any(connection, locked), restore)
     texts = events.stored_texts(connection, {(locked[owner].id, event.id) for owner, event in deliveries})
-    echoes = Echoes(connection)
     outcomes: list[Outcome] = []
-    rows: list[dict[str, Any]] = []
+    accepted: dict[Owner, list[tuple[PostedEvent, int]]] = defaultdict(list)
     for (owner, sent), event, tokens in zip(deliveries, unerased, sizes, strict=True):
         user = locked[owner]
         if event is None:
@@ -72,9 +71,17 @@ def store(
             outcomes.append("accepted")
             texts[user.id, event.id] = event.text
             size = tokens if event.text == sent.text else count_line(engine, event)
-            rows.append(_admit(engine, user, event, size, echoes.fresh_text(user, event.text)))
+            accepted[owner].append((event, size))
+    rows = [row for owner, own in accepted.items() for row in _admit_all(engine, connection, locked[owner], own)]
     _write(engine, connection, list(locked.values()), rows)
     return outcomes
+
+
+def store_again(engine: Engine, connection: sa.Connection, user: User, cut: Sequence[PostedEvent]) -> None:
+    """Store events that an erasure has cut and deleted, so that they are embedded and noted afresh."""
+    sized = [(event, count_line(engine, event)) for event in cut]
+    if rows := _admit_all(engine, connection, user, sized):
+        events.insert(connection, rows)
 
 
 def _unerased(
@@ -97,6 +104,14 @@ def _unerased(
             alive = texts[at] and buried.isdisjoint(marks[at])
             kept[at] = event.model_copy(update={"text": texts[at]}) if alive else None
     return kept
+
+
+def _admit_all(
+    engine: Engine, connection: sa.Connection, user: User, sized: Sequence[tuple[PostedEvent, int]]
+) -> list[dict[str, Any]]:
+    echoes = Echoes(connection, user, [event for event, _ in sized])
+    fresh = [echoes.fresh_text(event) for event, _ in sized]
+    return [_admit(engine, user, event, tokens, text) for (event, tokens), text in zip(sized, fresh, strict=True)]
 
 
 def _admit(engine: Engine, user: User, event: PostedEvent, tokens: int, fresh_text: str | None) -> dict[str, Any]:

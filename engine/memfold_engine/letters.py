@@ -9,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from memfold_engine import ingest
 from memfold_engine.logs import explain
-from memfold_engine.storage import dead_letters
+from memfold_engine.storage import dead_letters, scrubs
+from memfold_engine.storage.dead_letters import NO_TENANT
 from memfold_engine.storage.stream import StreamEntry
 from memfold_engine.storage.users import Owner
 from memfold_engine.wiring import Engine
@@ -21,6 +22,7 @@ from memfold_schemas.status import DeadLetterPage
 _JSON = json.JSONDecoder(strict=False)
 _NAME = TypeAdapter(Name)
 _CONFLICT = "id: is already stored with other text"
+_INVALID_TENANT = "tenant: is not a valid name"
 
 
 @dataclass(slots=True)
@@ -81,7 +83,7 @@ def read_letter(entry: StreamEntry) -> Letter:
             _NAME.validate_python(entry.fields[b"tenant"].decode()) if b"tenant" in entry.fields else DEFAULT_TENANT
         )
     except ValueError:
-        letter.event, letter.reason = None, "tenant: is not a valid name"
+        letter.tenant, letter.event, letter.reason = NO_TENANT, None, _INVALID_TENANT
     return letter
 
 
@@ -118,29 +120,37 @@ def set_aside(engine: Engine, letter: Letter, reason: str) -> None:
     ingest.announce(engine, ["invalid"])
 
 
-def list_dead(engine: Engine, tenant: str, cursor: str | None, limit: int) -> DeadLetterPage:
+def within_reach(tenant: str, operator: bool) -> list[str]:
+    """Whose dead letters a caller reaches. An entry without a valid tenant could be anyone's."""
+    return [tenant, NO_TENANT] if operator else [tenant]
+
+
+def list_dead(engine: Engine, tenant: str, cursor: str | None, limit: int, operator: bool = False) -> DeadLetterPage:
     with engine.database.read() as connection:
-        found = dead_letters.page(connection, tenant, cursor or "", limit + 1)
+        found = dead_letters.page(connection, within_reach(tenant, operator), cursor or "", limit + 1)
     return DeadLetterPage(dead_letters=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
 
 
-def replay(engine: Engine, tenant: str, letter_id: str, corrected: Event | None) -> Receipt:
+def replay(engine: Engine, tenant: str, letter_id: str, corrected: Event | None, operator: bool = False) -> Receipt:
     """Offer a dead letter, or its correction, again. It is kept unless that settles it."""
     with engine.database.read() as connection:
-        dead = dead_letters.get(connection, tenant, letter_id)
+        dead = dead_letters.get(connection, within_reach(tenant, operator), letter_id)
     if dead is None:
         raise NotFound("There is no such dead letter.")
+    if dead.reason == _INVALID_TENANT and corrected is None:
+        raise InvalidInput(f"{dead.reason}. Send the event again for its own tenant, and discard this dead letter.")
     letter = read_letter(StreamEntry(dead.id, {b"event": dead.payload.encode()}))
     event = corrected or letter.event
     if event is None:
         raise InvalidInput(f"{letter.reason}. Replay it with a corrected event.")
     receipt = ingest.add_events(engine, Owner(tenant, event.user), [event])
     if not receipt.conflicts:
-        discard(engine, tenant, letter_id)
+        discard(engine, tenant, letter_id, operator)
     return receipt
 
 
-def discard(engine: Engine, tenant: str, letter_id: str) -> None:
+def discard(engine: Engine, tenant: str, letter_id: str, operator: bool = False) -> None:
     with engine.database.write() as connection:
-        if not dead_letters.delete(connection, tenant, letter_id):
+        if not dead_letters.delete(connection, within_reach(tenant, operator), letter_id):
             raise NotFound("There is no such dead letter.")
+        scrubs.owe(connection)

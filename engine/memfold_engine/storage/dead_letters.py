@@ -1,6 +1,6 @@
 """Dead letters: stream entries that could not become events, kept with the reason."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,8 +9,10 @@ from memfold_engine.storage import tombstones
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.statements import is_sqlite, upsert
 from memfold_engine.storage.tables import dead_letters
-from memfold_engine.storage.users import Owner
 from memfold_schemas.status import DeadLetter
+
+NO_TENANT = ""
+"""Stands for the tenant of an entry that names none validly. It is not a valid name, so no key has it."""
 
 _LOCK = 0x6D66646C
 
@@ -29,26 +31,26 @@ def add(connection: sa.Connection, letters: Sequence[dict[str, Any]]) -> None:
         connection.execute(upsert(connection, dead_letters).on_conflict_do_nothing(), rows)
 
 
-def page(connection: sa.Connection, tenant: str, after: str, limit: int) -> list[DeadLetter]:
-    query = sa.select(dead_letters).where(dead_letters.c.tenant == tenant, dead_letters.c.id > after)
+def page(connection: sa.Connection, tenants: Collection[str], after: str, limit: int) -> list[DeadLetter]:
+    query = sa.select(dead_letters).where(dead_letters.c.tenant.in_(tenants), dead_letters.c.id > after)
     return [DeadLetter(**row) for row in connection.execute(query.order_by(dead_letters.c.id).limit(limit)).mappings()]
 
 
-def get(connection: sa.Connection, tenant: str, letter_id: str) -> DeadLetter | None:
-    row = connection.execute(sa.select(dead_letters).where(_named(tenant, letter_id))).mappings().first()
+def get(connection: sa.Connection, tenants: Collection[str], letter_id: str) -> DeadLetter | None:
+    row = connection.execute(sa.select(dead_letters).where(_named(tenants, letter_id))).mappings().first()
     return DeadLetter(**row) if row else None
 
 
-def delete(connection: sa.Connection, tenant: str, letter_id: str) -> bool:
-    return connection.execute(dead_letters.delete().where(_named(tenant, letter_id))).rowcount > 0
+def delete(connection: sa.Connection, tenants: Collection[str], letter_id: str) -> bool:
+    return connection.execute(dead_letters.delete().where(_named(tenants, letter_id))).rowcount > 0
 
 
-def _named(tenant: str, letter_id: str) -> sa.ColumnElement[bool]:
-    return (dead_letters.c.tenant == tenant) & (dead_letters.c.id == letter_id)
+def _named(tenants: Collection[str], letter_id: str) -> sa.ColumnElement[bool]:
+    return dead_letters.c.tenant.in_(tenants) & (dead_letters.c.id == letter_id)
 
 
-def of_user_or_nobody(connection: sa.Connection, owner: Owner) -> list[DeadLetter]:
+def of_user_or_nobody(connection: sa.Connection, tenant: str, user: str) -> list[DeadLetter]:
     """Those that name no user are included, because they may still hold this one's words."""
-    whose = (dead_letters.c.user == owner.name) | dead_letters.c.user.is_(None)
-    query = sa.select(dead_letters).where(dead_letters.c.tenant == owner.tenant, whose)
+    whose = (dead_letters.c.user == user) | dead_letters.c.user.is_(None)
+    query = sa.select(dead_letters).where(dead_letters.c.tenant == tenant, whose)
     return [DeadLetter(**row) for row in connection.execute(query).mappings()]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -225,8 +225,10 @@ def to_erase(
     return _batches(connection, user_id, 0, *within(Window(conversation=conversation)), *named)
 
 
-def echoes_after(connection: sa.Connection, user_id: int, seq: int) -> Iterator[list[Erased]]:
-    return _batches(connection, user_id, seq, events.c.fresh_text.is_not(None))
+def with_markers(connection: sa.Connection, user_id: int) -> Iterator[Erased]:
+    """The events that could hold a line of a context, which starts with a speaker's name or a dash."""
+    marked = events.c.text.contains(": ") | events.c.text.contains("- ")
+    return chain.from_iterable(_batches(connection, user_id, 0, marked))
 
 
 def _batches(
@@ -244,10 +246,9 @@ def _erased(row: Any) -> Erased:
     return Erased(row.seq, row.id, row.text, row.tokens, time, row.speaker or row.role, body)
 
 
-def drop_echo(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:
+def set_text(connection: sa.Connection, user_id: int, seq: int, text: str) -> None:
     """Only erasure changes an event's text."""
-    chosen = events.update().where(events.c.user_id == user_id, among(connection, events.c.seq, seqs))
-    connection.execute(chosen.values(text=events.c.fresh_text, fresh_text=None))
+    connection.execute(events.update().where(events.c.user_id == user_id, events.c.seq == seq).values(text=text))
 
 
 def delete(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:

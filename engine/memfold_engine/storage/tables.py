@@ -212,6 +212,9 @@ outbox = Table(
 # Hashes only: enough to know an erased event when it is delivered again.
 tombstones = Table("tombstones", metadata, _key("owner", LargeBinary), _key("event", LargeBinary))
 
+# A row says that something was deleted, and that SQLite's files have not been rewritten since.
+owed_scrubs = Table("owed_scrubs", metadata, _key("id", Text))
+
 dead_letters = Table(
     "dead_letters",
     metadata,

@@ -50,7 +50,7 @@ def _named(owner: Owner, marks: Collection[bytes]) -> sa.ColumnElement[bool]:
 
 
 def add_lines(connection: sa.Connection, owner: Owner, lines: Iterable[str]) -> None:
-    """Lines as a context showed them, so that they are known in an echo of it."""
+    """What a context may have shown, so that it is known in an echo of that context."""
     add(connection, owner, {_hash(*owner, line) for line in lines})
 
 

@@ -15,7 +15,7 @@ from memfold_schemas.events import EventBatch, EventPage, Name, Pin, Receipt
 from memfold_schemas.messages import Messages, MessagesRequest
 from memfold_schemas.notes import Context, Reasons, Recall, RecallRequest
 from memfold_schemas.status import User
-from memfold_server.api.access import TheEngine, TheOwner, path_name
+from memfold_server.api.access import TheCaller, TheEngine, TheOwner, path_name
 
 router = APIRouter(prefix="/v1/users/{user}", tags=["memory"])
 
@@ -82,18 +82,18 @@ def pin_event(engine: TheEngine, owner: TheOwner, id: str, pin: Pin) -> None:
 
 
 @router.delete("/events/{id}", status_code=204)
-def erase_event(engine: TheEngine, owner: TheOwner, id: str) -> None:
+def erase_event(engine: TheEngine, owner: TheOwner, caller: TheCaller, id: str) -> None:
     """Erase an event from every version, the index and the queues."""
-    erase(engine, Target(owner, event=path_name("id", id)))
+    erase(engine, Target(owner, event=path_name("id", id), by_operator=caller.operator))
 
 
 @router.delete("/conversations/{id}", status_code=204)
-def erase_conversation(engine: TheEngine, owner: TheOwner, id: str) -> None:
+def erase_conversation(engine: TheEngine, owner: TheOwner, caller: TheCaller, id: str) -> None:
     """Erase every event of a conversation."""
-    erase(engine, Target(owner, conversation=path_name("id", id)))
+    erase(engine, Target(owner, conversation=path_name("id", id), by_operator=caller.operator))
 
 
 @router.delete("", status_code=204)
-def erase_user(engine: TheEngine, owner: TheOwner) -> None:
+def erase_user(engine: TheEngine, owner: TheOwner, caller: TheCaller) -> None:
     """Erase a user and all that is theirs."""
-    erase(engine, Target(owner))
+    erase(engine, Target(owner, by_operator=caller.operator))

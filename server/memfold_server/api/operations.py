@@ -55,19 +55,21 @@ def list_users(
 
 @router.get("/v1/dead-letters")
 def list_dead_letters(
-    engine: TheEngine, tenant: TheTenant, cursor: Label | None = None, limit: _Limit = 100
+    engine: TheEngine, tenant: TheTenant, caller: TheCaller, cursor: Label | None = None, limit: _Limit = 100
 ) -> DeadLetterPage:
     """Stream entries that could not become events."""
-    return letters.list_dead(engine, tenant, cursor, limit)
+    return letters.list_dead(engine, tenant, cursor, limit, caller.operator)
 
 
 @router.post("/v1/dead-letters/{id}/replay")
-def replay_dead_letter(engine: TheEngine, tenant: TheTenant, id: str, corrected: Event | None = None) -> Receipt:
+def replay_dead_letter(
+    engine: TheEngine, tenant: TheTenant, caller: TheCaller, id: str, corrected: Event | None = None
+) -> Receipt:
     """Offer a dead letter again, as it is or as the corrected event in the body."""
-    return letters.replay(engine, tenant, path_name("id", id), corrected)
+    return letters.replay(engine, tenant, path_name("id", id), corrected, caller.operator)
 
 
 @router.delete("/v1/dead-letters/{id}", status_code=204)
-def discard_dead_letter(engine: TheEngine, tenant: TheTenant, id: str) -> None:
+def discard_dead_letter(engine: TheEngine, tenant: TheTenant, caller: TheCaller, id: str) -> None:
     """Delete a dead letter."""
-    letters.discard(engine, tenant, path_name("id", id))
+    letters.discard(engine, tenant, path_name("id", id), caller.operator)
