@@ -15,7 +15,7 @@ from memfold_engine.storage.users import Owner, User
 from memfold_engine.values import Entry
 from memfold_schemas.events import PostedEvent
 
-_LOOKBACK = 2000
+_LOOKBACK, _ECHOES_LOOKED_AT = 2000, 10
 _ONLY_KEYS = re.compile(r"[{\[](?:[\"'][^\"']*[\"']:|\W)*+")
 
 
@@ -29,8 +29,11 @@ class Echoes:
 
     def fresh_text(self, event: PostedEvent) -> str | None:
         """The text less what the memory already holds, or None if all of it counts. All of a pinned event does."""
-        rows = [] if event.pinned else rows_of(event.text)
-        if not (rows and (copies := self._known().copies(event.text, rows))):
+        if not (rows := rows_of(event.text)):
+            return None
+        copies = [] if event.pinned else self._known().copies(event.text, rows)
+        self._known().add([Saying(event.speaker or event.role, event.text, event.time)])
+        if not copies:
             return None
         rest = without(event.text, rows, copies)
         return "" if _ONLY_KEYS.fullmatch(rest) else rest
@@ -40,6 +43,9 @@ class Echoes:
             user = self._user
             said = events.whole(self._connection, user.id, events.between(user.last_seq - _LOOKBACK, user.last_seq))
             self._sayings = Sayings(Saying(event.speaker, event.text, event.time) for event in said)
+            # A history that was exported from elsewhere may hold contexts that quote earlier echoes.
+            echoes = events.last_echoes(self._connection, user, _LOOKBACK, _ECHOES_LOOKED_AT)
+            self._sayings.add(Saying(event.speaker, event.text, event.time) for event in echoes)
             self._sayings.add(noted(notes.load(self._connection, user.id, None).values()))
             self._sayings.add(Saying(e.speaker or e.role, e.text, e.time) for e in self._batch if not rows_of(e.text))
         return self._sayings
@@ -90,7 +96,7 @@ class Cut(NamedTuple):
 def find_copies(connection: sa.Connection, user: User, said: Iterable[Saying]) -> list[Cut]:
     """Search all of the user's events, whatever their order and whatever was guessed when they arrived.
 
-    A copy that counted as memory may have been shown and sent back in its turn, so it is buried and searched for too.
+    A copy may have been shown and sent back in its turn, so it is buried and searched for too.
     """
     cuts: dict[int, Cut] = {}
     wanted, searched = set(said), set[Saying]()
@@ -100,8 +106,10 @@ def find_copies(connection: sa.Connection, user: User, said: Iterable[Saying]) -
             cut = cuts.get(event.seq, Cut(event, event.text, False))
             rows = rows_of(cut.rest)
             if copies := sayings.copies(cut.rest, rows, any_date=True):
-                shown = [words for words in {cut.rest[p.start : p.end] for p in copies} if words in event.body]
-                cuts[event.seq] = Cut(event, without(cut.rest, rows, copies), cut.in_memory or bool(shown))
-                wanted |= {Saying(event.speaker, words, event.time) for words in shown} - searched
+                copied = {cut.rest[piece.start : piece.end] for piece in copies}
+                in_memory = cut.in_memory or any(words in event.body for words in copied)
+                cuts[event.seq] = Cut(event, without(cut.rest, rows, copies), in_memory)
+                day = event.time.replace(hour=0, minute=0, second=0, microsecond=0)
+                wanted |= {Saying(event.speaker, words, day) for words in copied} - searched
         bury(connection, user.owner, wanted)
     return list(cuts.values())

@@ -164,3 +164,28 @@ def test_a_context_that_comes_back_shows_each_fact_once(ana, form, together):
     for text in (ana.context().text, ana.recall("beehives and Quetiapine").text):
         assert (text.count("beehives"), text.count("Quetiapine")) == (1, 1)
     assert ASKED in ana.context().text
+
+
+@each_form
+def test_a_context_of_several_days_that_comes_back_again_and_again_adds_no_fact_and_hides_no_secret(ana, form):
+    ana.send([OTHER | {"time": "2025-01-12T08:00:00Z"}, SECRET, {"text": "I row.", "time": "2025-04-20T08:00:00Z"}])
+    for _ in range(3):
+        ana.say(form(ana.context().text))
+    assert [ana.context().text.count(word) for word in ("beehives", "Quetiapine", "I row")] == [1, 1, 1]
+    ana.erase(event="secret")
+    assert_gone(ana)
+    assert sum("beehives" in text for text in texts(ana).values()) == 4
+
+
+@pytest.mark.parametrize("together", [True, False], ids=["one batch", "one by one"])
+def test_an_imported_echo_that_quotes_an_earlier_echo_adds_no_fact_and_hides_no_secret(ana, together):
+    first = json.dumps({"known": SHOWN})
+    quoted = first.partition("Ana: ")[2].removesuffix('"}')
+    second = json.dumps({"known": f"{SHOWN}\n9 June 2025\ntool: {quoted}"})
+    echoes = [{"text": text, "role": "tool", "time": "2025-06-09T12:00:00Z"} for text in (first, second)]
+    sent = [SECRET, OTHER, *echoes]
+    for batch in [sent] if together else [[event] for event in sent]:
+        ana.send(batch)
+    assert [ana.context().text.count(word) for word in ("beehives", "Quetiapine")] == [1, 1]
+    ana.erase(event="secret")
+    assert_gone(ana)

@@ -7,7 +7,7 @@ the event's own text, so what is not cut keeps its form.
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from memfold_engine.recall.rendering import HEADING, MONTHS
@@ -16,7 +16,7 @@ from memfold_engine.text.words import terms, words
 Terms = frozenset[str]
 Span = tuple[int, int]
 
-_DATE = rf"(?:Week of )?(?:\b\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}"
+_DATE = rf"(?:Week of )?(?:(?<!\d)\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}"
 _NAME = r"(?![{\[\"'])(?:[^:\n\\]|\\{1,8}[ux\"]){1,256}"
 _MARKER = re.compile(rf"- |({_NAME}): ")
 _ESCAPED_BREAK = r"(?:\\{1,8}r)?(\\{1,8})n"
@@ -34,7 +34,7 @@ _PIECE_BREAK = re.compile(
 )
 _ESCAPE = re.compile(r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-f]{2})|([nrt])|(?=[\"'/]))")
 _BEFORE_A_CAPITAL = re.compile(r" (?=[A-Z<\[#])")
-_LONGEST_UNCLOSED = 400
+_LONGEST_UNCLOSED, _MOST_OPENINGS = 400, 2000
 
 
 class Piece(NamedTuple):
@@ -94,32 +94,43 @@ def rows_of(text: str) -> list[Row]:
         return []
     rows: list[Row] = []
     headings: frozenset[str] = frozenset()
-    has_heading = False
-    for lead, start, end in _lines(text):
+    has_heading, outer, outer_depth = False, headings, None
+    for lead, start, end, depth in _lines(text):
+        # A note may quote an earlier echo, whose rows are escaped more deeply and stand under that note's date too.
+        nested = outer_depth is not None and depth > outer_depth
         bare = text[start:end].rstrip()
         if HEADING.fullmatch(bare):
             headings, has_heading = frozenset([bare] if _YEAR.search(bare) else []), True
             rows.append(Row(lead, start, end, is_heading=True))
         elif bare:
             row = _row(text, lead, start, end, headings)
+            if nested and row.is_note:
+                row.speaker, row.headings = None, headings | outer
+            elif row.is_note and headings:
+                outer, outer_depth = headings, depth
             found, dates = _with_dates(text, row)
             rows += found
-            headings, has_heading = row.headings | dates, has_heading or bool(dates)
+            has_heading = has_heading or bool(dates)
+            # A row that ends in a date may be a note and no heading, so the date before it still holds.
+            headings = frozenset(dates) | (outer if dates else headings) if row.is_note else frozenset(dates)
     for row in rows if has_heading else []:
         row.pieces = [] if row.is_heading else [*row.pieces, *pieces_of(text, row.start, row.end)]
     return rows if has_heading else []
 
 
-def _lines(text: str) -> Iterator[tuple[int, int, int]]:
-    """Where each line's break, text and end are. A line inside a JSON string ends with that string at the latest."""
+def _lines(text: str) -> Iterator[tuple[int, int, int, int]]:
+    """Where each line's break, text and end are, and how many backslashes escape the break.
+
+    A line inside a JSON string ends with that string at the latest.
+    """
     breaks = [(found.start(), found.end(), len(found[1] or "")) for found in _ROW_BREAK.finditer(text)]
     for (lead, after, depth), (end, _, _) in pairwise([(0, 0, 0), *breaks, (len(text), 0, 0)]):
         indent = _INDENT.match(text, after, end)
         start = indent.end() if indent else after
         closing = next((q.start() for q in _END_OF_STRING.finditer(text, start, end) if len(q[1]) < depth), end)
-        yield lead, start, closing
+        yield lead, start, closing, depth
         if closing < end:
-            yield closing, closing, end
+            yield closing, closing, end, 0
 
 
 def _row(text: str, lead: int, start: int, end: int, headings: frozenset[str]) -> Row:
@@ -151,7 +162,7 @@ def _with_dates(text: str, row: Row) -> tuple[list[Row], set[str]]:
         found = [marker.span() for marker in markers.finditer(text, date.end(1), end)] or [(date.end(1), date.end())]
         for (lead, after), (last, _) in pairwise([*found, (end, end)]):
             rows.append(Row(lead, after, last, True, None, row.headings | {date[1]}))
-    rows[-1].pieces = list(_openings(text, rows[-1]))
+    rows[-1].pieces = list(islice(_openings(text, rows[-1]), _MOST_OPENINGS))
     return rows, {dates[-1][1]}
 
 

@@ -231,6 +231,13 @@ def with_markers(connection: sa.Connection, user_id: int) -> Iterator[Erased]:
     return chain.from_iterable(_batches(connection, user_id, 0, marked))
 
 
+def last_echoes(connection: sa.Connection, user: User, lookback: int, limit: int) -> list[Erased]:
+    """The newest events, among the last `lookback`, of which a part was taken for an echo."""
+    recent = between(user.last_seq - lookback, user.last_seq)
+    query = sa.select(events).where(events.c.user_id == user.id, recent, events.c.fresh_text.is_not(None))
+    return [_erased(row) for row in connection.execute(query.order_by(events.c.seq.desc()).limit(limit))]
+
+
 def _batches(
     connection: sa.Connection, user_id: int, after: int, *conditions: sa.ColumnElement[bool]
 ) -> Iterator[list[Erased]]:
