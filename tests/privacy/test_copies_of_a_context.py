@@ -63,9 +63,11 @@ def test_an_echo_is_not_rewritten_when_it_holds_nothing_of_the_erased_event(ana)
 
 def test_another_speakers_line_in_the_same_words_stays(ana):
     ana.send([{"id": "tea", "text": "I drink green tea daily.", **WHEN}])
-    ana.say("2 March 2025\nAna: I drink green tea daily.\nBen: I drink green tea daily.", id="echo")
+    both = "2 March 2025\nAna: I drink green tea daily.\nBen: I drink green tea daily."
+    ana.say(both, id="before")
     ana.erase(event="tea")
-    assert texts(ana) == {"echo": "2 March 2025\nBen: I drink green tea daily."}
+    ana.say(both, id="after")
+    assert texts(ana) == dict.fromkeys(("before", "after"), "2 March 2025\nBen: I drink green tea daily.")
 
 
 @each_form

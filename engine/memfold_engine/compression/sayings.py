@@ -110,15 +110,15 @@ def _name_suffices(row: Row, piece: Piece) -> bool:
 
 def keys_of_saying(saying: Saying) -> Iterator[str]:
     """What tombstones are made from. Once the words are gone, only a piece with just the same terms can be known."""
-    for piece in pieces_of(saying.text):
-        yield _key(heading(saying.time, saying.period), piece)
-        yield _key(f"{saying.name or ''}:", piece)
+    title, name = heading(saying.time, saying.period), saying.name
+    places = {(title, name), (title, None), ("", name)}
+    return (_key(*place, piece) for piece in pieces_of(saying.text) for place in places)
 
 
 def keys_of_piece(row: Row, piece: Piece) -> set[str]:
-    named = [f"{row.speaker or ''}:"] if _name_suffices(row, piece) else []
-    return {_key(place, piece) for place in (*row.headings, *named)}
+    titles = row.headings | {""} if _name_suffices(row, piece) else row.headings
+    return {_key(title, row.speaker, piece) for title in titles}
 
 
-def _key(place: str, piece: Piece) -> str:
-    return "\0".join((place, *sorted(piece.terms)))
+def _key(title: str, name: str | None, piece: Piece) -> str:
+    return "\0".join((title, name or "", *sorted(piece.terms)))
