@@ -17,11 +17,11 @@ from itertools import cycle, islice
 import sqlalchemy as sa
 
 from memfold import Client, Producer
-from memfold_engine.recall.rendering import render
+from memfold_engine.engine import Engine
+from memfold_engine.prompt.rendering import render
 from memfold_engine.settings import load_settings
 from memfold_engine.storage import notes, outbox, overview, tables, users, versions
 from memfold_engine.storage.index import Shelf
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
 from tests.support.llm import ScriptedLlm, fact, facts, lines_of
 from tests.support.processes import Memfold, wait_until

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import corpus
-from memfold_engine.process import tune_interpreter
+from memfold_engine.engine import Engine
+from memfold_engine.runtime.process import tune_interpreter
 from memfold_engine.settings import load_settings
-from memfold_engine.wiring import Engine
 from tests.support.engines import Memory
 from tests.support.servers import Postgres, Redis
 

@@ -13,10 +13,10 @@ import sqlalchemy as sa
 
 from benchmarks.speed import corpus
 from benchmarks.speed.rig import Row, as_the_command_does, at_least, at_most, in_turn, load, percentiles, seconds
-from memfold_engine.compress import request_run
+from memfold_engine.engine import Engine
+from memfold_engine.runs.turns import request_run
 from memfold_engine.storage import overview, tables, users
 from memfold_engine.storage.columns import now
-from memfold_engine.wiring import Engine
 from memfold_worker import tasks
 from tests.support.engines import Memory
 from tests.support.processes import Memfold, wait_until

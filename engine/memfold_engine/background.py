@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from memfold_engine import compress, indexing
-from memfold_engine.index_upkeep import Audit
-from memfold_engine.logs import log
-from memfold_engine.search import query_log
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import holder, sync
+from memfold_engine.indexer.audit import Audit
+from memfold_engine.reads.query_log import query_log
+from memfold_engine.runs import turns
+from memfold_engine.runtime.logs import log
 from memfold_engine.storage import users
-from memfold_engine.wiring import Engine
 
 _POLL_SECONDS = 0.25
 # An app often reads right after it writes. Work that the write sets off waits this long, so as not to compete.
@@ -47,12 +48,12 @@ class Background:
         def step() -> bool:
             nonlocal checked
             if time.monotonic() - checked > _INDEX_CHECK_SECONDS:
-                indexing.prepare(self.engine)
+                sync.prepare(self.engine)
                 checked = time.monotonic()
-            return indexing.sync_next(self.engine)
+            return sync.sync_next(self.engine)
 
         self.repeat("index", step, _POLL_SECONDS, self.engine.index_waiting)
-        self.repeat("index_hold", partial(indexing.keep_holding, self.engine), self.engine.lease.total_seconds() / 3)
+        self.repeat("index_hold", partial(holder.keep_holding, self.engine), self.engine.lease.total_seconds() / 3)
         self.repeat("index_audit", Audit(self.engine).step, _AUDIT_PAUSE_SECONDS)
         self._holds_index = True
 
@@ -66,14 +67,14 @@ class Background:
         deadline = time.monotonic() + _GRACE_SECONDS
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
-        compress.hand_back_leases(self.engine)
+        turns.hand_back_leases(self.engine)
         if self._holds_index:
-            indexing.let_go(self.engine)
+            holder.let_go(self.engine)
 
     def _run_next(self) -> bool:
         with self.engine.database.read() as connection:
             due = users.due(connection, limit=4)
-        return any(compress.take_turn(self.engine, user_id) for user_id in due)
+        return any(turns.take_turn(self.engine, user_id) for user_id in due)
 
     def _loop(self, name: str, step: Callable[[], object], pause: float, wake: threading.Event | None) -> None:
         failures = 0

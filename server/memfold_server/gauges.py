@@ -11,9 +11,9 @@ from typing import Any, get_args
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from memfold_engine import status
+from memfold_engine.engine import Engine
+from memfold_engine.reads import status
 from memfold_engine.storage import overview
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.versions import Trigger
 

@@ -14,12 +14,14 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field, ValidationError
 from starlette.applications import Starlette
 
-from memfold_engine import history, ingest, search
-from memfold_engine.context import read_context
-from memfold_engine.erase import Target, erase
-from memfold_engine.logs import log
+from memfold_engine.engine import Engine
+from memfold_engine.erasure import Target, erase
+from memfold_engine.ingest import storing
+from memfold_engine.reads import events
+from memfold_engine.reads.context import read_context
+from memfold_engine.reads.recall import read_recall
+from memfold_engine.runtime.logs import log
 from memfold_engine.storage.users import Owner
-from memfold_engine.wiring import Engine
 from memfold_schemas import limits
 from memfold_schemas.errors import Forbidden, MemfoldError, NotFound, describe
 from memfold_schemas.events import Name, PostedEvent
@@ -73,7 +75,7 @@ def make_mcp(engine: Engine) -> Starlette:
         """Store one self-contained fact about the user, and get its id. A pinned one is in every context."""
         with _as(call, user) as owner:
             event = PostedEvent(text=text, pinned=pinned)
-            ingest.add_events(engine, owner, [event])
+            storing.add_events(engine, owner, [event])
             return event.id
 
     @server.tool(annotations=_READS)
@@ -81,8 +83,7 @@ def make_mcp(engine: Engine) -> Starlette:
         """Find what best answers a question, best first, in about `budget` tokens of memories."""
         with _as(call, user) as owner:
             return [
-                _recalled(note)
-                for note in search.recall(engine, owner, RecallRequest(query=query, budget=budget)).notes
+                _recalled(note) for note in read_recall(engine, owner, RecallRequest(query=query, budget=budget)).notes
             ]
 
     @server.tool(annotations=_READS)
@@ -96,7 +97,7 @@ def make_mcp(engine: Engine) -> Starlette:
         """Erase one event for good, by an id from `recall` or `remember`."""
         with _as(call, user) as owner:
             # A model that guessed an id must not tell the user that something was erased.
-            if not history.find_events(engine, owner, [id]).events:
+            if not events.find_events(engine, owner, [id]).events:
                 raise NotFound("This user has no event with that id. Use `recall` to find it.")
             erase(engine, Target(owner, event=id))
             return "Erased."

@@ -6,9 +6,9 @@ import socket
 
 import uvicorn
 
-from memfold_engine import indexing
-from memfold_engine.logs import log
-from memfold_engine.wiring import Engine
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import sync
+from memfold_engine.runtime.logs import log
 from memfold_schemas.errors import Misconfigured, Unavailable
 from memfold_server.api.access import LOOPBACK_NAMES, needs_key
 from memfold_server.api.app import make_app
@@ -49,7 +49,7 @@ def _warm_up(engine: Engine) -> None:
     """Load the models, so that a wrong setting stops the start and no request waits for them."""
     _ = engine.tokenizer
     try:
-        indexing.prepare(engine)
+        sync.prepare(engine)
         engine.embedder.embed(["ready"])
     except Unavailable as error:
         # Writes and contexts need neither the index nor the embedder, and the indexer keeps trying.

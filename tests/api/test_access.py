@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from memfold_engine import letters
+from memfold_engine.ingest import stream_entries
 from memfold_engine.storage.stream import StreamEntry
 from memfold_schemas.errors import Misconfigured
 from memfold_server.cli.main import main
@@ -44,7 +44,7 @@ def test_a_tenant_sees_and_changes_nothing_of_another(database_url, make_engine)
     http, ana = client_of(engine), Memory(engine, tenant="acme")
     ana.say("I keep bees.", id="1", conversation="1")
     run = ana.compress()
-    letters.deliver(engine, [letters.read_letter(StreamEntry("1", {b"event": b"{", b"tenant": b"acme"}))])
+    stream_entries.deliver(engine, [stream_entries.read_letter(StreamEntry("1", {b"event": b"{", b"tenant": b"acme"}))])
     own, before = new_key(engine, "acme"), ana.context()
     for other in (new_key(engine, "rival"), new_key(engine)):
         status = http.get("/v1/status", headers=other).json()
@@ -68,7 +68,7 @@ def test_a_key_is_stored_as_a_hash_and_revoking_the_last_does_not_open_the_serve
             main()
         return capsys.readouterr()
 
-    monkeypatch.setattr("memfold_engine.logs.configure", lambda _: None)
+    monkeypatch.setattr("memfold_engine.runtime.logs.configure", lambda _: None)
     http, made = client_of(engine), keys("create", "--tenant", "acme")
     secret, key_id = made.out.strip(), re.search(r"Made key (\w+)", made.err)[1]
     assert traces(engine, secret) == set()

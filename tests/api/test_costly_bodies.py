@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 import uvicorn
 
-from memfold_engine import letters
+from memfold_engine.ingest import stream_entries
 from memfold_engine.storage.stream import StreamEntry
 from memfold_schemas import limits
 from memfold_server.api.app import make_app
@@ -59,7 +59,7 @@ def test_refusing_a_body_with_very_many_faults_costs_little_more_than_parsing_it
 def test_a_stream_entry_with_very_many_faults_costs_little_more_than_parsing_it():
     payload = json.dumps(unknown(50_000) | {"user": "ana", "text": "Hi", "id": "1", "time": "2025-01-01"}).encode()
     _, parsing = with_peak(lambda: json.loads(payload))
-    letter, refusing = with_peak(lambda: letters.read_letter(StreamEntry("1-0", {b"event": payload})))
+    letter, refusing = with_peak(lambda: stream_entries.read_letter(StreamEntry("1-0", {b"event": payload})))
     assert letter.reason.startswith("f0: ")
     assert refusing < 2 * parsing
 

@@ -8,8 +8,8 @@ import pytest
 import sqlalchemy as sa
 import yaml
 
+from memfold_engine.engine import Engine
 from memfold_engine.settings import load_settings
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
 from memfold_worker import tasks
 from tests.deploy.compose import ROOT

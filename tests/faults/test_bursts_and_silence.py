@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memfold import Producer
-from memfold_engine import compress, indexing
 from memfold_engine.background import Background
+from memfold_engine.indexer import sync
+from memfold_engine.runs import turns
 from memfold_engine.storage import events
 from memfold_worker.intake import Intake
 from tests.support.engines import Memory
@@ -32,7 +33,7 @@ def working():
 
 
 def test_a_bulk_import_and_then_silence_still_reaches_the_target(engine_with, working, monkeypatch):
-    monkeypatch.setattr(compress, "_TURN_EVENTS", 60)
+    monkeypatch.setattr(turns, "_TURN_EVENTS", 60)
     memory = working(engine_with(target_tokens=200))
     memory.send(trains(200))
     wait_until(memory.versions, 90)
@@ -50,17 +51,17 @@ def test_three_events_and_then_silence_are_recalled_at_once_and_folded_in_later(
 
 
 def test_another_users_run_and_indexing_wait_for_one_step_of_an_import(memory, monkeypatch):
-    monkeypatch.setattr(compress, "_TURN_EVENTS", 50)
+    monkeypatch.setattr(turns, "_TURN_EVENTS", 50)
     other = Memory(memory.engine, "ben")
     memory.send(trains(3000))
     other.say("Hello")
     ask(other)
-    indexing.prepare(memory.engine)
+    sync.prepare(memory.engine)
     threads = Background(memory.engine)
     for _ in range(2):
         threads._run_next()
     for _ in range(2):
-        indexing.sync_next(memory.engine)
+        sync.sync_next(memory.engine)
     assert (noted(other), indexed(other)) == (["Hello"], 1)
     assert (memory.runs()[0].events_done, memory.row().version) == (50, None)
     assert memory.row().indexed_seq < 3000

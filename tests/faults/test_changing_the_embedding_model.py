@@ -3,7 +3,8 @@ import pytest
 import sqlalchemy as sa
 import wordfreq
 
-from memfold_engine import compress, index_upkeep, indexing
+from memfold_engine.indexer import rebuild, sync
+from memfold_engine.runs import turns
 from memfold_engine.storage import tables
 from memfold_engine.values import unit
 from memfold_schemas.errors import Misconfigured, Unavailable
@@ -38,17 +39,17 @@ def test_another_model_is_refused_until_a_reindex(memory, embedder, engine_with,
         memory.engine.close()
         memory = Memory(engine_with())
     memory.say("My bicycle is green.")
-    compress.take_turn(memory.engine, ask(memory))
-    indexing.sync_next(memory.engine)
+    turns.take_turn(memory.engine, ask(memory))
+    sync.sync_next(memory.engine)
     assert "memfold reindex" in memory.runs()[0].error
     assert "memfold reindex" in component(memory.engine, "embedder").detail
-    for refused in (lambda: indexing.prepare(memory.engine), lambda: memory.recall("Porto")):
+    for refused in (lambda: sync.prepare(memory.engine), lambda: memory.recall("Porto")):
         with pytest.raises(Misconfigured, match="memfold reindex"):
             refused()
     assert len(stored_vectors(memory)) == 3
     assert "green" in memory.context().text
 
-    index_upkeep.reindex(memory.engine, lambda *_: None)
+    rebuild.reindex(memory.engine, lambda *_: None)
     assert np.allclose(stored_vectors(memory), vectors(embedder, [*TEXTS, "My bicycle is green."]), atol=0.01)
     assert indexed(memory) == 4
     assert all("Porto" in memory.recall("sister", scope=scope).text for scope in ("notes", "events"))
@@ -58,7 +59,7 @@ def test_another_model_is_refused_until_a_reindex(memory, embedder, engine_with,
 def test_setting_the_model_back_is_enough(memory, embedder):
     embedder.model = "second"
     memory.say("My bicycle is green.")
-    compress.take_turn(memory.engine, ask(memory))
+    turns.take_turn(memory.engine, ask(memory))
     embedder.model = "first"
     assert take_turns(memory).version == 2
 
@@ -66,11 +67,11 @@ def test_setting_the_model_back_is_enough(memory, embedder):
 def test_a_reindex_that_is_cut_short_leaves_no_old_vector_and_the_indexer_finishes_it(memory, embedder):
     embedder.model, embedder.status = "second", lambda texts: 503 if TEXTS[0] in texts else 200
     with pytest.raises(Unavailable, match="1 users are not indexed"):
-        index_upkeep.reindex(memory.engine, lambda *_: None)
+        rebuild.reindex(memory.engine, lambda *_: None)
     assert not any(vector.size for vector in stored_vectors(memory))
     embedder.status = lambda _: 200
     run_out_leases(memory.engine)
-    indexing.sync_next(memory.engine)
+    sync.sync_next(memory.engine)
     assert indexed(memory) == 3
 
 
@@ -94,7 +95,7 @@ def test_summaries_are_embedded_once_for_a_new_model(engine_with, embedder):
         memory.send({"speaker": "Ben", "text": text} for text in DIARY)
         assert memory.compress(100).cost.notes_accepted == 6
         embedder.model = "second"
-        index_upkeep.reindex(memory.engine, lambda *_: None)
+        rebuild.reindex(memory.engine, lambda *_: None)
         embedder.status = lambda texts: seen.extend(texts) or 200
         for _ in range(3):
             memory.compress(100)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from memfold_engine import chat, index_upkeep
+from memfold_engine.indexer import rebuild
+from memfold_engine.reads import messages
 from memfold_schemas.messages import MessagesRequest
 from tests.support.faults import POISON, TEXTS, ask, indexed, noted, say_all, set_aside, take_turns
 
@@ -10,7 +11,9 @@ LONG = "Where does my sister live? " + "I keep wondering about it and cannot rem
 
 
 def reply_to(memory, text):
-    return chat.read_messages(memory.engine, memory.owner, MessagesRequest(text=text, recent=0)).messages[0]["content"]
+    return messages.read_messages(memory.engine, memory.owner, MessagesRequest(text=text, recent=0)).messages[0][
+        "content"
+    ]
 
 
 @pytest.mark.parametrize(("most", "code"), [(32, 413), (32, 422), (10, 400)])
@@ -54,6 +57,6 @@ def test_a_note_that_a_new_model_fails_on_does_not_hold_up_the_index(memory, emb
     say_all(memory, [POISON, *TEXTS])
     memory.compress()
     embedder.model, embedder.status = "second", lambda texts: 500 if POISON in texts else 200
-    index_upkeep.reindex(memory.engine, lambda *_: None)
+    rebuild.reindex(memory.engine, lambda *_: None)
     assert "Porto" in memory.recall("sister", scope="notes").text
     assert (take_turns(memory).state, set_aside(memory)) == ("done", 1)

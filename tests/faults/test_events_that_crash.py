@@ -1,6 +1,8 @@
 import pytest
 
-from memfold_engine import compress, index_upkeep, indexing, leases, status
+from memfold_engine.indexer import rebuild, sync
+from memfold_engine.reads import status
+from memfold_engine.runs import leases, turns
 from memfold_engine.storage import strikes
 from tests.support.engines import Memory
 from tests.support.faults import (
@@ -32,10 +34,10 @@ def memory(memory):
 def test_an_event_that_raises_is_set_aside_until_a_reindex_tries_it_again(memory, monkeypatch, stage):
     with monkeypatch.context() as patch:
         patch.setattr(*poisoned(stage, crash))
-        compress.take_turn(memory.engine, ask(memory))
+        turns.take_turn(memory.engine, ask(memory))
         other = Memory(memory.engine, "ben")
         other.say("Hello")
-        compress.take_turn(memory.engine, ask(other))
+        turns.take_turn(memory.engine, ask(other))
         assert noted(other) == ["Hello"]
         run = take_turns(memory)
         assert (run.state, run.attempts, noted(memory), set_aside(memory)) == ("done", 3, TEXTS, 1)
@@ -43,7 +45,7 @@ def test_an_event_that_raises_is_set_aside_until_a_reindex_tries_it_again(memory
         assert failure.error.startswith("ValueError at ") and POISON not in failure.error
         memory.index()
         assert POISON in memory.recall("poison").text
-    index_upkeep.reindex(memory.engine, lambda *_: None)
+    rebuild.reindex(memory.engine, lambda *_: None)
     take_turns(memory)
     memory.index()
     assert (POISON in noted(memory), set_aside(memory), indexed(memory)) == (True, 0, 4)
@@ -62,12 +64,12 @@ def test_an_event_that_kills_the_process_is_set_aside_after_four_deaths(memory, 
 
 def test_the_indexer_and_a_reindex_get_past_a_text_that_the_endpoint_refuses(memory, embedder):
     embedder.status = lambda texts: 400 if POISON in texts else 200
-    indexing.prepare(memory.engine)
+    sync.prepare(memory.engine)
     for _ in range(3):
         run_out_leases(memory.engine)
-        indexing.sync_next(memory.engine)
+        sync.sync_next(memory.engine)
     assert (indexed(memory), set_aside(memory), memory.runs()) == (3, 1, [])
-    index_upkeep.reindex(memory.engine, lambda *_: None)
+    rebuild.reindex(memory.engine, lambda *_: None)
     assert (indexed(memory), set_aside(memory)) == (3, 1)
 
 
@@ -89,7 +91,7 @@ def test_an_outage_caps_the_attempts_and_sets_nothing_aside(memory, embedder, co
 
 
 def test_a_fault_that_is_in_no_event_sets_nothing_aside(memory, monkeypatch):
-    monkeypatch.setattr(compress, "fold", crash)
+    monkeypatch.setattr(turns, "fold", crash)
     ask(memory)
     assert (take_turns(memory).state, set_aside(memory)) == ("failed", 0)
 

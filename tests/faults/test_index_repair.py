@@ -3,8 +3,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from memfold_engine import compress, index_upkeep, indexing
 from memfold_engine.background import Background
+from memfold_engine.indexer import holder, rebuild, sync
+from memfold_engine.runs import turns
 from memfold_schemas.errors import Misconfigured, Unavailable
 from tests.support.engines import Memory
 from tests.support.faults import TEXTS, ask, component, indexed, noted, run_out_leases, say_all, take_turns
@@ -48,7 +49,7 @@ def test_while_the_index_fails_the_version_is_served_whole_and_then_it_catches_u
     with monkeypatch.context() as patch:
         patch.setattr(memory.engine.index, "upsert", down)
         memory.compress()
-        indexing.sync_next(memory.engine)
+        sync.sync_next(memory.engine)
         assert component(memory.engine, "index").state == "failing"
         assert [note.text for note in memory.context().notes] == [*TEXTS, "My bicycle is green."]
         assert all("green" in memory.recall("bicycle", scope=scope).text for scope in ("notes", "events"))
@@ -59,8 +60,8 @@ def test_while_the_index_fails_the_version_is_served_whole_and_then_it_catches_u
 def test_while_the_embedder_fails_the_old_version_is_served_whole(memory, embedder):
     embedder.status = lambda _: 503
     memory.say("My bicycle is green.")
-    compress.take_turn(memory.engine, ask(memory))
-    indexing.sync_next(memory.engine)
+    turns.take_turn(memory.engine, ask(memory))
+    sync.sync_next(memory.engine)
     assert (memory.context().version, noted(memory)) == (1, TEXTS)
     assert "green" in memory.context().text and "green" in memory.recall("bicycle").text
     embedder.status = lambda _: 200
@@ -72,7 +73,7 @@ def test_a_commit_that_fails_halfway_leaves_the_old_version(memory, monkeypatch)
     memory.say("My bicycle is green.")
     with monkeypatch.context() as patch:
         patch.setattr("memfold_engine.storage.outbox.add", lambda *_: 1 / 0)
-        compress.take_turn(memory.engine, ask(memory))
+        turns.take_turn(memory.engine, ask(memory))
     assert (len(memory.versions()), noted(memory), memory.runs()[0].version) == (1, TEXTS, None)
     assert take_turns(memory).version == 2
 
@@ -99,10 +100,10 @@ def test_a_harmed_index_repairs_itself(memory, engine_with, tmp_path, harm):
 def test_a_second_server_with_an_index_of_its_own_is_refused_until_the_first_stops(memory, engine_with, tmp_path):
     second = Memory(engine_with(home=tmp_path / "second"))
     second.say("My bicycle is green.")
-    for start in (indexing.prepare, lambda engine: index_upkeep.reindex(engine, print)):
+    for start in (sync.prepare, lambda engine: rebuild.reindex(engine, print)):
         with pytest.raises(Misconfigured, match="MEMFOLD_QDRANT_URL"):
             start(second.engine)
-    assert not indexing.sync_next(second.engine)
+    assert not sync.sync_next(second.engine)
     wait_for_passages(memory, 4)
     second.index()
     assert indexed(second) == 4
@@ -114,6 +115,6 @@ def test_a_server_that_lost_the_index_while_paused_recalls_from_sql(memory, engi
     second.say("My bicycle is green.")
     second.index()
     with pytest.raises(Misconfigured):
-        indexing.keep_holding(memory.engine)
+        holder.keep_holding(memory.engine)
     assert "green" in memory.recall("bicycle", scope="events").text
     assert component(memory.engine, "index").state == "failing"

@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memfold_engine import background, compress, leases
+from memfold_engine import background
+from memfold_engine.runs import leases, turns
 from memfold_engine.storage.columns import now
 from tests.support.engines import Memory
 from tests.support.faults import (
@@ -34,7 +35,7 @@ def test_another_worker_finishes_a_killed_ones_run_once_its_lease_ends(memory):
     memory.say(POISON)
     user_id = ask(memory)
     assert not in_a_mortal_process(memory, "turn", "selection")
-    assert not compress.take_turn(memory.engine, user_id)
+    assert not turns.take_turn(memory.engine, user_id)
     run = take_turns(memory)
     assert (run.state, run.attempts, noted(memory)) == ("done", 2, [POISON])
     assert "worker stopped" in run.error
@@ -45,10 +46,10 @@ def test_a_worker_that_was_paused_past_its_lease_cannot_commit(memory, pause, su
     memory.say(POISON)
     user_id = ask(memory)
     with ThreadPoolExecutor() as pool:
-        late = pool.submit(compress.take_turn, memory.engine, user_id)
+        late = pool.submit(turns.take_turn, memory.engine, user_id)
         assert pause.reached.wait(60)
         run_out_leases(memory.engine)
-        assert (compress.take_turn if successor_is_done else leases.claim)(memory.engine, user_id)
+        assert (turns.take_turn if successor_is_done else leases.claim)(memory.engine, user_id)
         before = memory.row(), memory.runs()
         pause.resume.set()
         late.result()
@@ -61,7 +62,7 @@ def test_a_slow_worker_that_lives_keeps_its_lease(engine_with, pause):
     memory.say(POISON)
     user_id = ask(memory)
     with ThreadPoolExecutor() as pool:
-        pool.submit(compress.take_turn, memory.engine, user_id)
+        pool.submit(turns.take_turn, memory.engine, user_id)
         assert pause.reached.wait(60)
         first_end = memory.row().not_before
         wait_until(lambda: now() > first_end and memory.row().not_before > first_end)

@@ -4,7 +4,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from memfold_engine import index_upkeep
+from memfold_engine.indexer import rebuild
 from tests.support.engines import Memory
 from tests.support.faults import TEXTS, indexed, noted, say_all
 from tests.support.processes import need
@@ -41,7 +41,7 @@ def test_a_backup_and_a_reindex_bring_back_the_memory_as_it_was(make_engine, dat
 
     restore(database_url, tmp_path / "backup")
     memory = Memory(make_engine(database_url=database_url, embedding_url=embedder.url))
-    index_upkeep.reindex(memory.engine, lambda *_: None)
+    rebuild.reindex(memory.engine, lambda *_: None)
     assert (memory.context(), indexed(memory)) == (before, 3)
     memory.say("My kayak is red.")
     assert (memory.compress().version, noted(memory)) == (2, [*TEXTS, "My kayak is red."])

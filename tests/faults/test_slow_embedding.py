@@ -1,6 +1,6 @@
 import threading
 
-from memfold_engine import embedding
+from memfold_engine.embedding import passages
 from memfold_engine.storage.columns import now
 from tests.support.engines import Memory
 from tests.support.faults import TEXTS, Pause
@@ -19,12 +19,12 @@ def test_an_event_that_takes_longer_than_a_lease_is_embedded_once(engine_with, e
     embedder.status = status
     memory.say(TEXTS[0])
     step = memory.engine, memory.row().id, 1
-    slow = threading.Thread(target=embedding.embed_step, args=step)
+    slow = threading.Thread(target=passages.embed_step, args=step)
     slow.start()
     pause.reached.wait(60)
     first_lease_ends = memory.row().embedding_until
     wait_until(lambda: now() > first_lease_ends)
-    second = embedding.embed_step(*step)
+    second = passages.embed_step(*step)
     pause.resume.set()
     slow.join()
     assert (second, len(seen), memory.row().embedded_seq, memory.row().embedding_until) == (None, 1, 1, None)

@@ -4,7 +4,7 @@ import pytest
 from openai.types.chat import ChatCompletionMessage
 
 from memfold import InvalidInput
-from memfold_engine.chat import read_messages
+from memfold_engine.reads.messages import read_messages
 from memfold_schemas.messages import MessagesRequest
 from tests.support.engines import example_chat
 

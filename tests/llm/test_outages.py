@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from memfold_engine import status
+from memfold_engine.reads import status
 from tests.support.llm import ScriptedLlm, error, faithful
 from tests.support.processes import free_port, wait_until
 

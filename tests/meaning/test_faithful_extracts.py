@@ -7,7 +7,7 @@ from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.folding import fold
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
-from memfold_engine.recall.rendering import render
+from memfold_engine.prompt.rendering import render
 from memfold_engine.text.claims import NEGATIONS, claim_of
 from memfold_engine.text.sentences import passages
 from memfold_engine.text.words import words

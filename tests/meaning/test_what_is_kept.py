@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memfold_engine.search import query_log
+from memfold_engine.reads.query_log import query_log
 from tests.meaning.histories import about, chatter, compressed, scattered, stamped
 
 

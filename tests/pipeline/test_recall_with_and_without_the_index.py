@@ -1,7 +1,7 @@
 import pytest
 from qdrant_client import QdrantClient
 
-from memfold_engine import index_upkeep
+from memfold_engine.indexer import rebuild
 from memfold_engine.storage.index import Shelf
 from memfold_engine.storage.server_index import ServerIndex
 from tests.support.engines import Memory, example_chat
@@ -73,7 +73,7 @@ def test_a_lost_index_is_rebuilt_from_sql(each_memory):
     index.destroy()
     each_memory.index()
     assert [index.numbers(shelf) for shelf in shelves] == held
-    index_upkeep.reindex(each_memory.engine, lambda done, total: None)
+    rebuild.reindex(each_memory.engine, lambda done, total: None)
     assert [index.numbers(shelf) for shelf in shelves] == held
 
 

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memfold_engine import compress, leases
 from memfold_engine.compression import folding
+from memfold_engine.runs import leases, turns
 from memfold_engine.storage import passages
 from tests.support.engines import Memory, example_chat
 
@@ -58,7 +58,7 @@ def test_each_method_finds_the_subjects_and_they_keep_their_identity(make_engine
 def test_of_workers_that_claim_one_user_at_once_only_one_gets_the_lease(each_memory):
     engine = each_memory.engine
     each_memory.say("Hello")
-    user_id, _ = compress.request_run(engine, each_memory.owner, None)
+    user_id, _ = turns.request_run(engine, each_memory.owner, None)
     with ThreadPoolExecutor(6) as pool:
         claims = list(pool.map(lambda _: leases.claim(engine, user_id), range(6)))
     assert len([lease for lease in claims if lease]) == 1
@@ -67,11 +67,11 @@ def test_of_workers_that_claim_one_user_at_once_only_one_gets_the_lease(each_mem
 def test_requests_during_a_run_become_one_run_behind_it(each_memory):
     engine, owner = each_memory.engine, each_memory.owner
     each_memory.say("Hello")
-    user_id, first = compress.request_run(engine, owner, None)
+    user_id, first = turns.request_run(engine, owner, None)
     lease = leases.claim(engine, user_id)
     each_memory.say("Goodbye")
-    (behind,) = {compress.request_run(engine, owner, budget)[1].id for budget in (300, 200)}
-    assert not compress.take_turn(engine, user_id)
+    (behind,) = {turns.request_run(engine, owner, budget)[1].id for budget in (300, 200)}
+    assert not turns.take_turn(engine, user_id)
     lease.hand_back()
     assert each_memory.work() == 2
     assert [(run.id, run.version) for run in each_memory.runs()] == [(behind, 2), (first.id, 1)]
@@ -79,12 +79,12 @@ def test_requests_during_a_run_become_one_run_behind_it(each_memory):
 
 
 def test_a_bulk_import_takes_turns_with_other_users_and_commits_once(each_engine, monkeypatch):
-    monkeypatch.setattr(compress, "_TURN_EVENTS", 6)
+    monkeypatch.setattr(turns, "_TURN_EVENTS", 6)
     ana, ben = Memory(each_engine), Memory(each_engine, "ben")
     ana.send(example_chat(20))
     ben.say("Hello")
     for memory in (ana, ben):
-        compress.request_run(each_engine, memory.owner, None)
+        turns.request_run(each_engine, memory.owner, None)
     assert ana.work() == 4 + 1
     assert ben.runs()[0].finished < ana.runs()[0].finished
     assert [version.events for version in ana.versions()] == [20]
@@ -94,7 +94,7 @@ def test_a_bulk_import_takes_turns_with_other_users_and_commits_once(each_engine
 
 @pytest.mark.parametrize("turn_events", [2000, 12])
 def test_raising_a_budget_brings_back_what_the_pool_had_dropped(each_memory, monkeypatch, turn_events):
-    monkeypatch.setattr(compress, "_TURN_EVENTS", turn_events)
+    monkeypatch.setattr(turns, "_TURN_EVENTS", turn_events)
     monkeypatch.setattr(folding, "_SMALLEST_POOL_TOKENS", 0)
     chat = example_chat(30)
     each_memory.send(chat)

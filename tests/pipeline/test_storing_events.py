@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memfold_engine import history, ingest
+from memfold_engine.ingest import storing
+from memfold_engine.reads import events
 from memfold_engine.storage import outbox
 from memfold_schemas.errors import InvalidInput
 from tests.support.engines import Memory
@@ -61,7 +62,7 @@ def test_thousands_go_in_at_once_and_page_out_once_each_in_order(each_memory):
     def paged(conversation):
         ids, cursor = [], None
         for _ in range(3 if conversation else 6):
-            page = history.list_events(each_memory.engine, each_memory.owner, conversation, cursor, 500)
+            page = events.list_events(each_memory.engine, each_memory.owner, conversation, cursor, 500)
             ids, cursor = ids + [int(event.id) for event in page.events], page.next
         assert cursor is None
         return ids
@@ -86,7 +87,7 @@ def test_a_batch_that_fails_halfway_leaves_nothing(each_memory, monkeypatch):
 
 
 def test_an_empty_batch_makes_no_user(each_memory):
-    assert ingest.add_events(each_memory.engine, each_memory.owner, []).accepted == 0
+    assert storing.add_events(each_memory.engine, each_memory.owner, []).accepted == 0
     assert each_memory.row() is None
 
 

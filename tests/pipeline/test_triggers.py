@@ -1,6 +1,6 @@
 import pytest
 
-from memfold_engine.compression.triggers import CHURN_FLOOR
+from memfold_engine.triggers import CHURN_FLOOR
 from tests.support.engines import Memory, example_chat
 from tests.support.processes import wait_until
 

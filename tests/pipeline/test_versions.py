@@ -1,7 +1,8 @@
 import pytest
 import sqlalchemy as sa
 
-from memfold_engine import compress, history, leases
+from memfold_engine.reads import versions
+from memfold_engine.runs import leases, turns
 from memfold_engine.storage.tables import notes
 from memfold_schemas.errors import NotFound
 from tests.support.engines import Memory, example_chat
@@ -22,9 +23,9 @@ def test_a_version_shares_its_parents_notes_and_the_diff_says_what_is_new(each_m
         each_memory.compress()
     assert [(v.version, v.parent, v.note_count) for v in each_memory.versions()] == [(2, 1, 2), (1, None, 1)]
     assert stored_notes(each_memory) == 2
-    forward = history.diff(each_memory.engine, each_memory.owner, None, None)
+    forward = versions.diff(each_memory.engine, each_memory.owner, None, None)
     assert (texts(forward.added), forward.removed, forward.unchanged) == (["My train is at six."], [], 1)
-    assert history.diff(each_memory.engine, each_memory.owner, 2, 1).removed == forward.added
+    assert versions.diff(each_memory.engine, each_memory.owner, 2, 1).removed == forward.added
 
 
 def test_a_run_that_changes_nothing_makes_no_version(each_memory):
@@ -61,7 +62,7 @@ def test_a_rollback_holds_until_an_event_or_a_request(each_memory, release):
 def test_a_rollback_cancels_the_run_that_is_under_way(each_memory):
     each_memory.say("I keep bees.")
     each_memory.compress()
-    user_id, _ = compress.request_run(each_memory.engine, each_memory.owner, 50)
+    user_id, _ = turns.request_run(each_memory.engine, each_memory.owner, 50)
     lease = leases.claim(each_memory.engine, user_id)
     each_memory.roll_back(1)
     with pytest.raises(leases.LeaseLost), lease.write():
@@ -89,9 +90,9 @@ def test_the_diff_after_a_rollback_is_against_the_version_that_it_copies(each_me
         each_memory.say(text)
         each_memory.compress()
     each_memory.roll_back(1)
-    default = history.diff(each_memory.engine, each_memory.owner, None, None)
+    default = versions.diff(each_memory.engine, each_memory.owner, None, None)
     assert (default.before, default.after, default.added, default.removed, default.unchanged) == (1, 3, [], [], 1)
-    assert texts(history.diff(each_memory.engine, each_memory.owner, 2, None).removed) == ["My train is at six."]
+    assert texts(versions.diff(each_memory.engine, each_memory.owner, 2, None).removed) == ["My train is at six."]
 
 
 def test_a_diff_says_so_when_the_parent_is_no_longer_kept(make_engine):
@@ -101,4 +102,4 @@ def test_a_diff_says_so_when_the_parent_is_no_longer_kept(make_engine):
         memory.compress()
     memory.roll_back(1)
     with pytest.raises(NotFound, match="parent of version 3 is version 1, which is no longer kept"):
-        history.diff(memory.engine, memory.owner, None, None)
+        versions.diff(memory.engine, memory.owner, None, None)

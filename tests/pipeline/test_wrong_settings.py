@@ -3,7 +3,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from memfold_engine import status
+from memfold_engine.reads import status
 from memfold_engine.settings import load_settings
 from memfold_schemas.errors import MemfoldError, Misconfigured, Unavailable
 from tests.support.engines import Memory

@@ -6,7 +6,7 @@ import pytest
 from alembic import command
 from alembic.config import Config
 
-from memfold_engine import letters
+from memfold_engine.ingest import stream_entries
 from memfold_engine.storage import dead_letters
 from memfold_engine.storage.database import Database
 from memfold_engine.storage.stream import StreamEntry
@@ -26,7 +26,7 @@ def engine(database_url, make_engine):
     engine = make_engine(database_url=database_url, api_key="operator")
     tenants = {"1-0": b"", "2-0": b"acme\xff", "3-0": b"x" * 300}
     entries = [StreamEntry(id, {b"event": PAYLOAD.encode(), b"tenant": name}) for id, name in tenants.items()]
-    letters.deliver(engine, letters.read_letters(engine, entries))
+    stream_entries.deliver(engine, stream_entries.read_letters(engine, entries))
     return engine
 
 

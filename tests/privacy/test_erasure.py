@@ -3,8 +3,9 @@ import json
 import pytest
 import redis
 
-from memfold_engine import compress, letters
-from memfold_engine.search import query_log
+from memfold_engine.ingest import stream_entries
+from memfold_engine.reads.query_log import query_log
+from memfold_engine.runs import turns
 from memfold_engine.text.claims import claim_of
 from memfold_schemas.events import STREAM
 from tests.support.engines import Memory, example_chat
@@ -22,7 +23,7 @@ def queue(memory, *payloads):
     with redis.Redis.from_url(memory.engine.settings.redis_url) as client:
         for payload in payloads:
             client.xadd(STREAM, {"event": payload if isinstance(payload, str) else json.dumps(payload)})
-    return letters.read_letters(memory.engine, list(memory.engine.stream.everything()))
+    return stream_entries.read_letters(memory.engine, list(memory.engine.stream.everything()))
 
 
 def test_an_erased_user_is_left_in_no_table_index_or_queue_and_others_are_unchanged(ana):
@@ -35,7 +36,7 @@ def test_an_erased_user_is_left_in_no_table_index_or_queue_and_others_are_unchan
     ana.recall("insomnia")
     query_log(engine).flush(engine)
     broken = ({"user": "ana", "text": "Quetiapine", "time": "soon"}, '{"user": "ana", "text": "Quetiapine')
-    letters.deliver(engine, queue(ana, *broken, {"user_id": "ana", "text": "Quetiapine"}, {"user": "ben"}))
+    stream_entries.deliver(engine, queue(ana, *broken, {"user_id": "ana", "text": "Quetiapine"}, {"user": "ben"}))
     queue(ana, {"user": "ana", "text": "More Quetiapine."})
     user_id, before = ana.row().id, (ben.context(), ben.recall("beehives"))
 
@@ -60,20 +61,20 @@ def test_what_is_erased_under_a_run_survives_neither_it_nor_rollback_nor_redeliv
     ana.recall("Quetiapine")
     query_log(ana.engine).flush(ana.engine)
     ana.say("I cycle to work.")
-    fold = compress.fold
+    fold = turns.fold
 
     def erase_then_fold(*arguments):
-        monkeypatch.setattr(compress, "fold", fold)
+        monkeypatch.setattr(turns, "fold", fold)
         ana.erase(**target)
         assert stray_points(ana.engine, ana.row().id) == set()
         return fold(*arguments)
 
-    monkeypatch.setattr(compress, "fold", erase_then_fold)
+    monkeypatch.setattr(turns, "fold", erase_then_fold)
     ana.compress()
     ana.work()
     ana.roll_back(1)
     assert ana.send([SECRET]).erased == 1
-    letters.deliver(ana.engine, held := queue(ana, SECRET | {"user": "ana"}))
+    stream_entries.deliver(ana.engine, held := queue(ana, SECRET | {"user": "ana"}))
     ana.engine.stream.settle([letter.entry.id for letter in held])
 
     assert traces(ana.engine, "Quetiapine", "insomnia") == set()
@@ -85,22 +86,22 @@ def test_what_is_erased_under_a_run_survives_neither_it_nor_rollback_nor_redeliv
 def test_entries_that_intake_holds_during_an_erasure_are_dropped_even_without_an_id(ana):
     held = queue(ana, {"user": "ana", "text": "Quetiapine"}, {"user": "ana", "text": "Quetiapine", "time": "soon"})
     ana.erase()
-    letters.deliver(ana.engine, held)
-    letters.set_aside(ana.engine, held[0], "It crashed.")
+    stream_entries.deliver(ana.engine, held)
+    stream_entries.set_aside(ana.engine, held[0], "It crashed.")
     assert traces(ana.engine, "Quetiapine") == set()
 
 
 def test_a_stored_entry_without_an_id_is_known_when_it_is_redelivered(ana):
-    letters.deliver(ana.engine, held := queue(ana, {"user": "ana", "text": "Quetiapine"}))
+    stream_entries.deliver(ana.engine, held := queue(ana, {"user": "ana", "text": "Quetiapine"}))
     ana.engine.stream.settle([held[0].entry.id])
     ana.erase(event=ana.events()[0].id)
-    letters.deliver(ana.engine, held)
+    stream_entries.deliver(ana.engine, held)
     assert traces(ana.engine, "Quetiapine") == set()
 
 
 def test_erasing_an_event_reaches_the_dead_letter_that_conflicted_with_it(ana):
     ana.send([SECRET])
-    letters.deliver(ana.engine, queue(ana, {"user": "ana", "id": "secret", "text": "Quetiapine, twice a day."}))
+    stream_entries.deliver(ana.engine, queue(ana, {"user": "ana", "id": "secret", "text": "Quetiapine, twice a day."}))
     assert "dead_letters.payload" in traces(ana.engine, "Quetiapine")
     ana.erase(event="secret")
     assert traces(ana.engine, "Quetiapine") == set()

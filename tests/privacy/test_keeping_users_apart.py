@@ -3,7 +3,7 @@ import io
 from urllib.parse import quote
 
 from memfold.files.writing import write_csv
-from memfold_engine.recall.rendering import HEADING
+from memfold_engine.prompt.rendering import HEADING
 from tests.support.apps import client_of, new_key
 from tests.support.engines import Memory
 

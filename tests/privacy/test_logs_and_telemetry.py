@@ -6,9 +6,12 @@ import sys
 import pytest
 from opentelemetry import trace
 
-from memfold_engine import compress, indexing, ingest, logs
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import sync
+from memfold_engine.ingest import storing
+from memfold_engine.runs import turns
+from memfold_engine.runtime import logs
 from memfold_engine.settings import load_settings
-from memfold_engine.wiring import Engine
 from tests.support.apps import bearer, client_of
 from tests.support.engines import Memory, example_chat
 from tests.support.llm import ScriptedLlm, error
@@ -41,10 +44,10 @@ def test_failures_put_no_text_name_or_secret_in_logs_metrics_or_errors(make_engi
         http.headers.update(bearer(SECRET))
         memory.send([*example_chat(20), {"text": f"I love {TEXT}."}])
         assert memory.compress(100).llm_error
-        monkeypatch.setattr(compress, "fold", crash)
+        monkeypatch.setattr(turns, "fold", crash)
         http.post(f"{USER}/compress")
         memory.work()
-        monkeypatch.setattr(ingest, "store", crash)
+        monkeypatch.setattr(storing, "store", crash)
         errors = [
             http.post(f"{USER}/events", json={"events": [{"text": TEXT}]}),
             http.post(f"{USER}/events", json={"events": [{"text": [TEXT], "time": TEXT, "metadata": TEXT}]}),
@@ -54,7 +57,7 @@ def test_failures_put_no_text_name_or_secret_in_logs_metrics_or_errors(make_engi
             http.get(f"{USER}/context", headers=bearer(SECRET + "2")),
         ]
         assert [reply.status_code for reply in errors] == [500, 422, 422, 422, 404, 401]
-        indexing.sync_next(engine)
+        sync.sync_next(engine)
         http.post(f"{USER}/recall", json={"query": TEXT})
         public = capsys.readouterr().err + http.get("/metrics").text + "".join(reply.text for reply in errors)
         own = http.get("/v1/status").text + http.get(f"{USER}/runs").text

@@ -3,8 +3,8 @@
 import pytest
 import sqlalchemy as sa
 
-from memfold_engine import indexing
-from memfold_engine.index_upkeep import Audit
+from memfold_engine.indexer import holder
+from memfold_engine.indexer.audit import Audit
 from memfold_schemas.errors import Unavailable
 from tests.support.engines import Memory
 from tests.support.traces import files_holding, stray_points
@@ -17,7 +17,7 @@ def test_the_audit_removes_the_points_of_a_user_who_was_erased_through_another_s
         return make_engine(database_url=postgres_url, home=tmp_path / name)
 
     def stop(engine):
-        indexing.let_go(engine)
+        holder.let_go(engine)
         engine.close()
 
     first, names = server("first"), ("ana", "ben", "cleo")

@@ -15,13 +15,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+from memfold_engine.wiring import Engine
 
 from memfold import Client
 from memfold_engine import letters
 from memfold_engine.settings import load_settings
 from memfold_engine.storage import keys, outbox
 from memfold_engine.storage.stream import StreamEntry
-from memfold_engine.wiring import Engine
 from tests.llm.conftest import DIARY
 from tests.support.engines import example_chat
 from tests.support.llm import ScriptedLlm

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from memfold import Producer
-from memfold_engine import indexing
+from memfold_engine.indexer import sync
 from memfold_schemas.errors import Unavailable
 from memfold_worker.intake import Intake
 from tests.support.apps import client_of
@@ -57,7 +57,7 @@ def test_the_index_writes_nothing_and_catches_up_when_there_is_room(memory, leav
     memory.say("My bicycle is green.")
     before = index_files(memory.engine)
     leave_free(1000)
-    indexing.sync_next(memory.engine)
+    sync.sync_next(memory.engine)
     assert index_files(memory.engine) == before
     assert "green" in memory.recall("bicycle").text
     leave_free(PLENTY)
@@ -71,7 +71,7 @@ def test_a_restart_maps_no_file_and_the_index_is_rebuilt_when_there_is_room(memo
     leave_free(0)
     again = Memory(make_engine())
     with pytest.raises(Unavailable, match="disk"):
-        indexing.prepare(again.engine)
+        sync.prepare(again.engine)
     assert index_files(again.engine) == {}
     assert "Porto" in again.recall("sister").text
     leave_free(PLENTY)

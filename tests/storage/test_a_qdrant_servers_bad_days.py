@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from memfold_engine import indexing
+from memfold_engine.indexer import sync
 from memfold_schemas.errors import Unavailable
 from memfold_server.gauges import Gauges
 from tests.support.engines import Memory
@@ -36,12 +36,12 @@ def memory(engine):
 def test_a_collection_left_without_its_payload_indexes_gets_them(engine, qdrant, made):
     qdrant.fault = lambda request: (500, {}) if request == "PUT /index" and len(qdrant.indexed) == made else None
     with pytest.raises(Unavailable):
-        indexing.prepare(engine)
+        sync.prepare(engine)
     qdrant.fault = lambda _: None
-    indexing.prepare(engine)
+    sync.prepare(engine)
     assert set(qdrant.indexed) == {"shelf", "conversation", "time"}
     qdrant.requests.clear()
-    indexing.prepare(engine)
+    sync.prepare(engine)
     assert all(request.startswith("GET") for request in qdrant.requests)
 
 
@@ -106,5 +106,5 @@ def test_an_erasure_has_the_server_vacuum_for_one_deleted_point_until_it_is_done
     assert vacuums_one_point_in(100) and vacuums_one_point_in(10**8)
     assert qdrant.optimizers["vacuum_min_vector_number"] >= 100  # Qdrant refuses less.
     qdrant.colour = "green"
-    indexing.prepare(memory.engine)
+    sync.prepare(memory.engine)
     assert not vacuums_one_point_in(100)

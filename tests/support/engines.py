@@ -7,14 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from memfold_engine import compress, history, indexing, ingest, search
-from memfold_engine.context import read_context
-from memfold_engine.erase import Target, erase
+from memfold_engine.engine import Engine
+from memfold_engine.erasure import Target, erase
+from memfold_engine.evaluation.temporary_store import run_now
+from memfold_engine.indexer import sync
+from memfold_engine.ingest import storing
+from memfold_engine.reads.context import read_context
+from memfold_engine.reads.events import list_events
+from memfold_engine.reads.recall import read_recall
+from memfold_engine.reads.runs import list_runs
+from memfold_engine.reads.versions import list_versions, read_version
+from memfold_engine.runs.turns import take_turn
 from memfold_engine.settings import load_settings
 from memfold_engine.storage import outbox, users
 from memfold_engine.storage.users import Owner
-from memfold_engine.throwaway import run_now
-from memfold_engine.wiring import Engine
+from memfold_engine.versions import roll_back
 from memfold_schemas.events import PostedEvent
 from memfold_schemas.notes import RecallRequest
 
@@ -36,12 +43,12 @@ class Memory:
     def say(self, text, **fields):
         """Store one event and return its id."""
         event = PostedEvent(text=text, **fields)
-        ingest.add_events(self.engine, self.owner, [event])
+        storing.add_events(self.engine, self.owner, [event])
         return event.id
 
     def send(self, events, restore=False):
         """Store events given as dicts, and return the receipt."""
-        return ingest.add_events(self.engine, self.owner, [PostedEvent(**event) for event in events], restore)
+        return storing.add_events(self.engine, self.owner, [PostedEvent(**event) for event in events], restore)
 
     def compress(self, budget=None):
         """Ask for a run, do its turns in this thread, and return it."""
@@ -50,41 +57,41 @@ class Memory:
     def work(self):
         """Take every turn that is due, for any user, as a worker would. Returns how many there were."""
         turns = 0
-        while any(compress.take_turn(self.engine, user_id) for user_id in self._due()):
+        while any(take_turn(self.engine, user_id) for user_id in self._due()):
             turns += 1
         return turns
 
     def index(self):
         """Bring the index up to SQL."""
-        indexing.prepare(self.engine)
+        sync.prepare(self.engine)
         while (behind := self._behind()).users:
-            assert indexing.sync_next(self.engine) or not behind.error, behind.error
+            assert sync.sync_next(self.engine) or not behind.error, behind.error
 
     def context(self, budget=None):
         return read_context(self.engine, self.owner, budget)
 
     def recall(self, query, **fields):
-        return search.recall(self.engine, self.owner, RecallRequest(query=query, **fields))
+        return read_recall(self.engine, self.owner, RecallRequest(query=query, **fields))
 
     def erase(self, event=None, conversation=None):
         """With no argument, the whole user."""
         erase(self.engine, Target(self.owner, event, conversation))
 
     def events(self, conversation=None):
-        return history.list_events(self.engine, self.owner, conversation, None, 100_000).events
+        return list_events(self.engine, self.owner, conversation, None, 100_000).events
 
     def version(self, number=None):
         """With its notes and topics; by default the current one."""
-        return history.read_version(self.engine, self.owner, number)
+        return read_version(self.engine, self.owner, number)
 
     def versions(self):
-        return history.list_versions(self.engine, self.owner).versions
+        return list_versions(self.engine, self.owner).versions
 
     def runs(self):
-        return history.list_runs(self.engine, self.owner).runs
+        return list_runs(self.engine, self.owner).runs
 
     def roll_back(self, number):
-        return history.roll_back(self.engine, self.owner, number)
+        return roll_back(self.engine, self.owner, number)
 
     def row(self):
         """The user's row in SQL, or None."""

@@ -8,11 +8,14 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from memfold_engine import compress, embedding, indexing, status
+from memfold_engine.embedding import passages as embedding_passages
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import sync
+from memfold_engine.reads import status
+from memfold_engine.runs import turns
 from memfold_engine.storage import passages, tables, versions
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.index import Shelf
-from memfold_engine.wiring import Engine
 
 POISON = "This text is poison."
 TEXTS = ["My sister lives in Porto.", "I am allergic to peanuts.", "The boiler was serviced in May."]
@@ -28,7 +31,7 @@ def noted(memory):
 
 def ask(memory):
     """Queue a run, and return the user's id."""
-    return compress.request_run(memory.engine, memory.owner, None)[0]
+    return turns.request_run(memory.engine, memory.owner, None)[0]
 
 
 def run_out_leases(engine):
@@ -49,7 +52,7 @@ def take_turns(memory, most=12):
     """Until the latest run has ended, which it returns."""
     for _ in range(most):
         run_out_leases(memory.engine)
-        compress.take_turn(memory.engine, memory.row().id)
+        turns.take_turn(memory.engine, memory.row().id)
         if (run := memory.runs()[0]).finished:
             return run
     raise AssertionError("The run goes on for ever")
@@ -75,7 +78,7 @@ def indexed(memory):
 
 def poisoned(stage, harm):
     """Arguments for `setattr` that make embedding or selection call `harm` when it meets POISON."""
-    module, name = (embedding, "embed") if stage == "embedding" else (compress, "fold")
+    module, name = (embedding_passages, "embed") if stage == "embedding" else (turns, "fold")
     sound = getattr(module, name)
 
     def step(*arguments):
@@ -101,7 +104,9 @@ class Pause:
 def in_a_mortal_process(memory, job, stage):
     """Take one "turn" or "index" step in a process that POISON kills. True if it lived."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["memfold_engine.compress", "memfold_engine.indexing", "sklearn.cluster", "psycopg"])
+    context.set_forkserver_preload(
+        ["memfold_engine.runs.turns", "memfold_engine.indexer.sync", "sklearn.cluster", "psycopg"]
+    )
     process = context.Process(target=_mortal, args=(memory.engine.settings, memory.row().id, job, stage))
     process.start()
     process.join()
@@ -113,8 +118,8 @@ def _mortal(settings, user_id, job, stage):
     setattr(*poisoned(stage, lambda: os.kill(os.getpid(), signal.SIGKILL)))
     engine = Engine(settings)
     if job == "index":
-        indexing.prepare(engine)
-        indexing.sync_next(engine)
+        sync.prepare(engine)
+        sync.sync_next(engine)
     else:
-        compress.take_turn(engine, user_id)
+        turns.take_turn(engine, user_id)
     engine.close()

@@ -5,7 +5,7 @@ import pytest
 import redis
 
 from memfold import Producer
-from memfold_engine import ingest, letters
+from memfold_engine.ingest import dead_letters, storing
 from memfold_engine.storage.stream import GROUP
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.events import STREAM, Event
@@ -66,7 +66,7 @@ def test_what_was_sent_before_any_worker_ran_reaches_each_user_and_tenant(engine
 
 def test_an_entry_is_acknowledged_only_after_its_commit(memory, intake, client, monkeypatch):
     add(client, text="Hello")
-    fail_once(monkeypatch, ingest, "store", intake)
+    fail_once(monkeypatch, storing, "store", intake)
     assert (client.xpending(STREAM, GROUP)["pending"], client.xlen(STREAM), texts(memory)) == (1, 1, [])
     drain(intake, client)
     assert texts(memory) == ["Hello"]
@@ -114,7 +114,7 @@ def test_bad_entries_are_set_aside_with_the_reason_and_the_rest_go_through(memor
     add(client, text="Last\0", metadata={"score": float("nan")})
     drain(intake, client)
     assert texts(memory) == ["First", "Last\ufffd"]
-    dead = letters.list_dead(memory.engine, "default", None, 100).dead_letters
+    dead = dead_letters.list_dead(memory.engine, "default", None, 100).dead_letters
     assert {letter.id for letter in dead} == reasons.keys()
     for letter in dead:
         assert reasons[letter.id] in letter.reason
@@ -123,8 +123,8 @@ def test_bad_entries_are_set_aside_with_the_reason_and_the_rest_go_through(memor
 def test_a_dead_letter_can_be_replayed_with_a_correction(memory, intake, client):
     entry = add(client, txet="Hello")
     drain(intake, client)
-    assert letters.replay(memory.engine, "default", entry, Event(user="ana", text="Hello")).accepted == 1
-    assert (texts(memory), letters.list_dead(memory.engine, "default", None, 100).dead_letters) == (["Hello"], [])
+    assert dead_letters.replay(memory.engine, "default", entry, Event(user="ana", text="Hello")).accepted == 1
+    assert (texts(memory), dead_letters.list_dead(memory.engine, "default", None, 100).dead_letters) == (["Hello"], [])
 
 
 def test_a_backlog_keeps_its_order_when_a_batch_fails_with_the_next_one_in_hand(engine, intake, client, monkeypatch):
@@ -133,7 +133,7 @@ def test_a_backlog_keeps_its_order_when_a_batch_fails_with_the_next_one_in_hand(
     said = [f"Turn {n}" for n in range(12)]
     for text in said:
         add(client, text=text, time="2025-01-01")
-    fail_once(monkeypatch, ingest, "store", intake)
+    fail_once(monkeypatch, storing, "store", intake)
     drain(intake, client)
     assert texts(Memory(engine)) == said
 

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-from memfold_engine.process import tune_interpreter
+from memfold_engine.runtime.process import tune_interpreter
 from memfold_engine.settings import load_settings
 from memfold_worker.tasks import make_app
 

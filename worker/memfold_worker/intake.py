@@ -7,12 +7,13 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from memfold_engine import letters, metrics
-from memfold_engine.letters import Letter, read_letters
-from memfold_engine.logs import explain, log
+from memfold_engine.engine import Engine
+from memfold_engine.ingest import stream_entries
+from memfold_engine.ingest.stream_entries import Letter, read_letters
+from memfold_engine.runtime import metrics
+from memfold_engine.runtime.logs import explain, log
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.stream import Stream
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError
 
 _BATCH = 2000
@@ -63,7 +64,7 @@ class Intake:
 
     def _store(self, batch: Sequence[Letter]) -> None:
         try:
-            letters.deliver(self._engine, batch)
+            stream_entries.deliver(self._engine, batch)
         except MemfoldError:
             raise  # A server is down. The entries stay pending.
         except Exception as error:  # noqa: BLE001
@@ -73,4 +74,4 @@ class Intake:
                 self._store(batch[len(batch) // 2 :])
             else:
                 log("entry_set_aside", logging.ERROR, error, entry=batch[0].entry.id)
-                letters.set_aside(self._engine, batch[0], explain(error))
+                stream_entries.set_aside(self._engine, batch[0], explain(error))

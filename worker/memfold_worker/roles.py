@@ -16,11 +16,11 @@ from contextlib import suppress
 from prometheus_client import CollectorRegistry, multiprocess, start_http_server
 
 from memfold_engine.background import Background
-from memfold_engine.logs import log
-from memfold_engine.status import HEARTBEAT_SECONDS
+from memfold_engine.engine import Engine
+from memfold_engine.reads.status import HEARTBEAT_SECONDS
+from memfold_engine.runtime.logs import log
 from memfold_engine.storage import overview
 from memfold_engine.storage.stream import Stream
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import MemfoldError, Misconfigured
 from memfold_worker.broker import drop_celery_variables
 from memfold_worker.intake import Intake

@@ -9,11 +9,12 @@ from typing import Any
 
 from celery import Celery, beat, signals
 
-from memfold_engine import compress, logs
-from memfold_engine.renewal import LONGEST_TURN_SECONDS
+from memfold_engine.engine import Engine
+from memfold_engine.runs import turns
+from memfold_engine.runtime import logs
+from memfold_engine.runtime.renewal import LONGEST_TURN_SECONDS
 from memfold_engine.settings import Settings, load_settings
 from memfold_engine.storage import users
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
 from memfold_worker.broker import KEY_PREFIX, broker_settings, drop_celery_variables
 
@@ -61,7 +62,7 @@ def make_app(settings: Settings) -> Celery:
 
     @app.task(name=RUN, shared=False)
     def run(user_id: int) -> None:
-        compress.take_turn(_engine(os.getpid()), user_id)
+        turns.take_turn(_engine(os.getpid()), user_id)
         sweep()
 
     @app.task(name=SWEEP, shared=False)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.cues import RELATIVE_TIME
-from memfold_engine.recall.rendering import first_day
+from memfold_engine.prompt.rendering import first_day
+from memfold_engine.text.cues import RELATIVE_TIME
 from memfold_schemas.notes import Period
 
 # A heading costs about seven tokens, so this keeps them to a sixth of the budget.

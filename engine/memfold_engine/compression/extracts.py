@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 
 from memfold_engine.compression.candidates import Candidate, Form
-from memfold_engine.compression.clauses import clauses
-from memfold_engine.compression.cues import FOLLOWS_ON, REFERS_BACK
 from memfold_engine.compression.layout import paragraphs, whole_sentences
-from memfold_engine.compression.shortening import plain, shorten, without_greeting, without_subject
 from memfold_engine.text.claims import claim_of
+from memfold_engine.text.clauses import clauses
+from memfold_engine.text.cues import FOLLOWS_ON, REFERS_BACK
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK, THIRD_PERSON
 from memfold_engine.text.language import is_plainly_english, language_of, zipf
 from memfold_engine.text.sentences import sentences
+from memfold_engine.text.shortening import plain, shorten, without_greeting, without_subject
 from memfold_engine.text.words import terms, words
 from memfold_engine.values import Passage
 

@@ -10,7 +10,7 @@ from memfold_engine.compression.material import Material, prepare
 from memfold_engine.compression.notes import MOST_SOURCES, cite, pinned_entry, write_notes
 from memfold_engine.compression.selection import Selection
 from memfold_engine.compression.topics import Topics
-from memfold_engine.recall.packing import Prompt, line_tokens, trim
+from memfold_engine.prompt.packing import Prompt, line_tokens, trim
 from memfold_engine.values import Count, Entry, Passage, centre, seq_of, verbatim
 
 # The last turns stay word for word only as far as this share of the budget.

@@ -13,7 +13,7 @@ from memfold_engine.compression.repeats import fold_repeats
 from memfold_engine.compression.salience import favour_summaries, favour_the_unusual, weigh
 from memfold_engine.compression.topics import Topics
 from memfold_engine.compression.updates import Statement, updates
-from memfold_engine.recall.rendering import GUTTER
+from memfold_engine.prompt.rendering import GUTTER
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.language import language_of
 from memfold_engine.values import Count, Passage, Summary, Vector

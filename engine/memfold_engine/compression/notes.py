@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.cues import REFERS_BACK
 from memfold_engine.compression.extracts import question_answered
 from memfold_engine.compression.selection import note_of
+from memfold_engine.text.cues import REFERS_BACK
 from memfold_engine.values import Entry, Part, Passage, centre, verbatim
 from memfold_schemas.notes import Kind, Note
 

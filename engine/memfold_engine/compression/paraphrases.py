@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memfold_engine.compression.cues import CHANGE, HAPPENED
 from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, claim_of
+from memfold_engine.text.cues import CHANGE, HAPPENED
 from memfold_engine.text.english import FIRST_PERSON, PREPOSITIONS, word_set
 from memfold_engine.text.relations import LINKING, relations
 from memfold_engine.text.words import fold, terms, terms_of_word, terms_of_words, words

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.cues import own_day
 from memfold_engine.compression.paraphrases import says_all_of, things_in
+from memfold_engine.text.cues import own_day
 
 _PARAPHRASE = 0.7
 _MOST_COMPARED = 10

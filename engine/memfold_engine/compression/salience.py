@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from memfold_engine.compression import cues
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.extracts import last_question
+from memfold_engine.text import cues
 from memfold_engine.text.claims import NUMBER_WORDS, claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
 from memfold_engine.text.language import zipf

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.recall.rendering import heading, line
+from memfold_engine.prompt.rendering import heading, line
 from memfold_engine.values import Count, Passage
 
 # Each time that a term is taken, what it is worth again under the same heading, and anywhere.

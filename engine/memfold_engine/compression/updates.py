@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memfold_engine.compression.cues import CHANGE, HYPOTHETICAL
 from memfold_engine.text.claims import Claim
+from memfold_engine.text.cues import CHANGE, HYPOTHETICAL
 from memfold_engine.text.language import is_plainly_english
 from memfold_engine.values import Vector
 

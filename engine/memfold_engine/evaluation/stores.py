@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memfold_engine import indexing
-from memfold_engine.recall.rendering import render
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import sync
+from memfold_engine.prompt.rendering import render
 from memfold_engine.storage import events, outbox, users
 from memfold_engine.storage.users import Owner
 from memfold_engine.values import verbatim
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Unavailable
 
 
@@ -26,7 +26,7 @@ def copy_of(closed: Engine) -> Iterator[Engine]:
 
 def index_all(engine: Engine) -> None:
     """Recall works without the index, but its results and its latency would not be those of a server."""
-    indexing.prepare(engine)
+    sync.prepare(engine)
     while True:
         with engine.database.read() as connection:
             behind = outbox.backlog(connection)
@@ -34,7 +34,7 @@ def index_all(engine: Engine) -> None:
             raise Unavailable(f"The events could not be indexed: {behind.error}")
         if not behind.users:
             return
-        indexing.sync_next(engine)
+        sync.sync_next(engine)
 
 
 def whole_history(engine: Engine, owner: Owner) -> str:

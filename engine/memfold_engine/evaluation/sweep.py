@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memfold_engine import search
-from memfold_engine.context import read_context
+from memfold_engine.engine import Engine
 from memfold_engine.evaluation.questions import Case, Vocabulary
 from memfold_engine.evaluation.report import Lost, Report, Result, Target, ratio_of
 from memfold_engine.evaluation.stores import copy_of, index_all, whole_history
+from memfold_engine.evaluation.temporary_store import add_all, run_now, throwaway_engine
+from memfold_engine.reads.context import read_context
+from memfold_engine.reads.recall import read_recall
 from memfold_engine.storage.users import Owner
-from memfold_engine.throwaway import add_all, run_now, throwaway_engine
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import InvalidInput
 from memfold_schemas.events import DEFAULT_TENANT
 from memfold_schemas.notes import Context, RecallRequest, Scope
@@ -88,7 +88,7 @@ class _User:
                 clusters=clusters,
             )
             started = time.perf_counter()
-            recall = search.recall(engine, self.owner, request)
+            recall = read_recall(engine, self.owner, request)
             seconds = time.perf_counter() - started
             answers.append(_answer(Vocabulary(recall.text), keys)._replace(tokens=recall.tokens, seconds=seconds))
         return answers

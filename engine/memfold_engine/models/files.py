@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from memfold_engine.logs import log
+from memfold_engine.runtime.logs import log
 from memfold_schemas.errors import Misconfigured
 
 

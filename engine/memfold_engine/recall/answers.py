@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.cues import own_day
 from memfold_engine.compression.extracts import extracts, may_answer, sentences_as_said
 from memfold_engine.compression.notes import write_notes
-from memfold_engine.recall.packing import Prompt
+from memfold_engine.prompt.packing import Prompt
 from memfold_engine.text.claims import claim_of
+from memfold_engine.text.cues import own_day
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
 from memfold_engine.text.words import terms, words
 from memfold_engine.values import Entry, Passage

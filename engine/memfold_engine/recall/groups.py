@@ -6,8 +6,8 @@ import numpy as np
 
 from memfold_engine.compression.clustering import kmeans
 from memfold_engine.compression.labels import UNNAMED, label_groups
-from memfold_engine.recall.packing import trim
-from memfold_engine.recall.rendering import render
+from memfold_engine.prompt.packing import trim
+from memfold_engine.prompt.rendering import render
 from memfold_engine.values import Count, Entry
 from memfold_schemas.notes import Group, Recall
 

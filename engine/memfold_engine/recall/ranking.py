@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from memfold_engine.compression.updates import Statement, announces_a_change, updates
-from memfold_engine.recall.rendering import heading
+from memfold_engine.prompt.rendering import heading
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
 from memfold_engine.text.language import language_of, zipf

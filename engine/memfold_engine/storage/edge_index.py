@@ -11,7 +11,7 @@ from typing import Any
 import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
-from memfold_engine.logs import log
+from memfold_engine.runtime.logs import log
 from memfold_engine.storage import disk
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import (

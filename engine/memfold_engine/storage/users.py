@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from memfold_engine.compression.triggers import Pressure, Thresholds, crossed, next_run
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.statements import among, among_pairs, update_many, upsert
 from memfold_engine.storage.tables import users
+from memfold_engine.triggers import Pressure, Thresholds, crossed, next_run
 
 
 class Owner(NamedTuple):

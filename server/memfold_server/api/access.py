@@ -9,10 +9,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import Headers
 
+from memfold_engine.engine import Engine
 from memfold_engine.settings import reveal
 from memfold_engine.storage import keys
 from memfold_engine.storage.users import Owner
-from memfold_engine.wiring import Engine
 from memfold_schemas.errors import Forbidden, InvalidInput, Unauthorized, describe
 from memfold_schemas.events import DEFAULT_TENANT, Name
 

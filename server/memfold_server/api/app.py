@@ -13,8 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from memfold_engine.background import Background
-from memfold_engine.logs import log
-from memfold_engine.wiring import Engine
+from memfold_engine.engine import Engine
+from memfold_engine.runtime.logs import log
 from memfold_schemas import limits
 from memfold_schemas.errors import InvalidInput, NotFound, Problem, Stalled, TooLarge, describe
 from memfold_server.api import inspector, memory, operations, parameters, versions

@@ -11,9 +11,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memfold_engine import metrics
-from memfold_engine.logs import log
-from memfold_engine.wiring import Engine
+from memfold_engine.engine import Engine
+from memfold_engine.runtime import metrics
+from memfold_engine.runtime.logs import log
 from memfold_schemas import limits
 from memfold_schemas.errors import MemfoldError, Problem, Stalled, TooLarge, Unauthorized
 from memfold_server.api import inspector, parameters

@@ -4,11 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from memfold_engine import history, ingest, search
-from memfold_engine.chat import read_messages
-from memfold_engine.context import read_context
-from memfold_engine.erase import Target, erase
-from memfold_engine.inspection import read_reasons
+from memfold_engine import versions
+from memfold_engine.erasure import Target, erase
+from memfold_engine.ingest import storing
+from memfold_engine.reads import events, users
+from memfold_engine.reads.context import read_context
+from memfold_engine.reads.messages import read_messages
+from memfold_engine.reads.reasons import read_reasons
+from memfold_engine.reads.recall import read_recall
 from memfold_schemas import limits
 from memfold_schemas.errors import InvalidInput
 from memfold_schemas.events import EventBatch, EventPage, Name, Pin, Receipt
@@ -23,7 +26,7 @@ router = APIRouter(prefix="/v1/users/{user}", tags=["memory"])
 @router.post("/events")
 def add_events(engine: TheEngine, owner: TheOwner, batch: EventBatch) -> Receipt:
     """Store events. The reply comes after the SQL commit."""
-    return ingest.add_events(engine, owner, batch.events, batch.restore)
+    return storing.add_events(engine, owner, batch.events, batch.restore)
 
 
 @router.get("/events")
@@ -37,10 +40,10 @@ def list_events(
 ) -> EventPage:
     """Events in time order."""
     if not id:
-        return history.list_events(engine, owner, conversation, cursor, limit)
+        return events.list_events(engine, owner, conversation, cursor, limit)
     if conversation or cursor:
         raise InvalidInput("id: cannot be combined with conversation or cursor")
-    return history.find_events(engine, owner, id)
+    return events.find_events(engine, owner, id)
 
 
 @router.get("/context")
@@ -54,7 +57,7 @@ def context(
 @router.post("/recall")
 def recall(engine: TheEngine, owner: TheOwner, request: RecallRequest) -> Recall:
     """The notes and events that best answer a query, rendered for a prompt."""
-    return search.recall(engine, owner, request)
+    return read_recall(engine, owner, request)
 
 
 @router.post("/messages")
@@ -72,13 +75,13 @@ def reasons(engine: TheEngine, owner: TheOwner, id: str) -> Reasons:
 @router.get("")
 def read_user(engine: TheEngine, owner: TheOwner) -> User:
     """The sizes of a user's history and memory."""
-    return history.read_user(engine, owner)
+    return users.read_user(engine, owner)
 
 
 @router.put("/events/{id}/pin", status_code=204)
 def pin_event(engine: TheEngine, owner: TheOwner, id: str, pin: Pin) -> None:
     """Keep an event word for word in every version from the next on, or stop doing so."""
-    history.pin(engine, owner, path_name("id", id), pin.pinned)
+    versions.pin(engine, owner, path_name("id", id), pin.pinned)
 
 
 @router.delete("/events/{id}", status_code=204)

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 
-from memfold_engine import history, letters, status
+from memfold_engine.ingest import dead_letters
+from memfold_engine.reads import status, users
 from memfold_schemas.errors import Forbidden
 from memfold_schemas.events import Event, Label, Receipt
 from memfold_schemas.status import DeadLetterPage, Status, UserPage
@@ -50,7 +51,7 @@ def list_users(
     engine: TheEngine, tenant: TheTenant, prefix: Label = "", cursor: Label | None = None, limit: _Limit = 100
 ) -> UserPage:
     """The tenant's users, by name."""
-    return history.list_users(engine, tenant, prefix, cursor, limit)
+    return users.list_users(engine, tenant, prefix, cursor, limit)
 
 
 @router.get("/v1/dead-letters")
@@ -58,7 +59,7 @@ def list_dead_letters(
     engine: TheEngine, tenant: TheTenant, caller: TheCaller, cursor: Label | None = None, limit: _Limit = 100
 ) -> DeadLetterPage:
     """Stream entries that could not become events."""
-    return letters.list_dead(engine, tenant, cursor, limit, caller.operator)
+    return dead_letters.list_dead(engine, tenant, cursor, limit, caller.operator)
 
 
 @router.post("/v1/dead-letters/{id}/replay")
@@ -66,10 +67,10 @@ def replay_dead_letter(
     engine: TheEngine, tenant: TheTenant, caller: TheCaller, id: str, corrected: Event | None = None
 ) -> Receipt:
     """Offer a dead letter again, as it is or as the corrected event in the body."""
-    return letters.replay(engine, tenant, path_name("id", id), corrected, caller.operator)
+    return dead_letters.replay(engine, tenant, path_name("id", id), corrected, caller.operator)
 
 
 @router.delete("/v1/dead-letters/{id}", status_code=204)
 def discard_dead_letter(engine: TheEngine, tenant: TheTenant, caller: TheCaller, id: str) -> None:
     """Delete a dead letter."""
-    letters.discard(engine, tenant, path_name("id", id), caller.operator)
+    dead_letters.discard(engine, tenant, path_name("id", id), caller.operator)

@@ -7,8 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from memfold_engine import history, status
-from memfold_engine.compress import request_run
+from memfold_engine.reads import runs, status, versions
+from memfold_engine.runs.turns import request_run
+from memfold_engine.versions import roll_back
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.versions import CompressRequest, Diff, RollbackRequest, Run, Runs, Version, VersionDetail, Versions
 from memfold_server.api.access import TheEngine, TheOwner, path_name
@@ -30,7 +31,7 @@ async def compress(engine: TheEngine, owner: TheOwner, http: Request, request: C
     while request.wait and run.state in ("queued", "running") and not await http.is_disconnected():
         waited = time.monotonic() - started
         await asyncio.sleep(min(0.5, 0.01 + waited / 50))
-        run = await run_in_threadpool(history.read_run, engine, owner, run.id)
+        run = await run_in_threadpool(runs.read_run, engine, owner, run.id)
         if waited > _WORKER_PATIENCE_SECONDS and "runs" in await run_in_threadpool(status.silent_roles, engine):
             raise Unavailable("The run is queued, but no worker is running. Start `memfold worker`.")
     return run
@@ -39,34 +40,34 @@ async def compress(engine: TheEngine, owner: TheOwner, http: Request, request: C
 @router.get("/runs")
 def list_runs(engine: TheEngine, owner: TheOwner) -> Runs:
     """The latest runs, newest first."""
-    return history.list_runs(engine, owner)
+    return runs.list_runs(engine, owner)
 
 
 @router.get("/runs/{id}")
 def read_run(engine: TheEngine, owner: TheOwner, id: str) -> Run:
     """One run, with its progress."""
-    return history.read_run(engine, owner, path_name("id", id))
+    return runs.read_run(engine, owner, path_name("id", id))
 
 
 @router.get("/versions")
 def list_versions(engine: TheEngine, owner: TheOwner) -> Versions:
     """The versions that are kept, newest first."""
-    return history.list_versions(engine, owner)
+    return versions.list_versions(engine, owner)
 
 
 @router.get("/versions/{version}")
 def read_version(engine: TheEngine, owner: TheOwner, version: Annotated[int, Path(ge=1, lt=2**31)]) -> VersionDetail:
     """One version, with its notes and topics."""
-    return history.read_version(engine, owner, version)
+    return versions.read_version(engine, owner, version)
 
 
 @router.get("/diff")
 def diff(engine: TheEngine, owner: TheOwner, before: _Number = None, after: _Number = None) -> Diff:
     """The notes that two versions differ in. By default, the current version and its parent."""
-    return history.diff(engine, owner, before, after)
+    return versions.diff(engine, owner, before, after)
 
 
 @router.post("/rollback")
 def rollback(engine: TheEngine, owner: TheOwner, request: RollbackRequest) -> Version:
     """Make a copy of an old version current. It holds until a new event arrives or a run is asked for."""
-    return history.roll_back(engine, owner, request.version)
+    return roll_back(engine, owner, request.version)

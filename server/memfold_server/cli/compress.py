@@ -39,7 +39,7 @@ def compress(
             bars.update(task, completed=run.events_done, total=run.events_total or totals.events)
             llm_errors.update([run.llm_error] if run.llm_error else [])
 
-        from memfold_engine.throwaway import compress_events
+        from memfold_engine.evaluation.temporary_store import compress_events
 
         context, version = compress_events(events, budget, on_progress)
     if as_json:

@@ -12,7 +12,7 @@ from memfold_schemas.limits import NAME_CHARACTERS
 from memfold_server.cli.terminal import progress, report, show, show_table
 
 if TYPE_CHECKING:
-    from memfold_engine.wiring import Engine
+    from memfold_engine.engine import Engine
 
 _ROLES = ("intake", "index", "runs", "beat")
 
@@ -28,9 +28,9 @@ def register(app: typer.Typer) -> None:
 
 
 def _open() -> "Engine":
-    from memfold_engine import logs
+    from memfold_engine.engine import Engine
+    from memfold_engine.runtime import logs
     from memfold_engine.settings import load_settings
-    from memfold_engine.wiring import Engine
 
     settings = load_settings()
     logs.configure(settings.log_level)
@@ -81,13 +81,13 @@ def migrate() -> None:
 
 def reindex() -> None:
     """Rebuild the index, also for a new model, and retry events set aside. Stop the server and workers first."""
-    from memfold_engine import index_upkeep
+    from memfold_engine.indexer import rebuild
 
     engine = _open()
     try:
         with progress() as bars:
             task = bars.add_task("Users indexed")
-            index_upkeep.reindex(engine, lambda done, total: bars.update(task, completed=done, total=total))
+            rebuild.reindex(engine, lambda done, total: bars.update(task, completed=done, total=total))
     finally:
         engine.close()
     report("The index is rebuilt.")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from memfold_engine.process import tune_interpreter
+from memfold_engine.runtime.process import tune_interpreter
 from memfold_schemas.errors import MemfoldError
 from memfold_server.cli import compress, evaluate, files, local, memory, operations
 from memfold_server.cli.terminal import report

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memfold_engine.compression.llm.dates import resolve_dates
-from memfold_engine.recall.rendering import heading
+from memfold_engine.prompt.rendering import heading
 from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, Claim, claim_of
 from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
 from memfold_engine.text.language import language_of, zipf

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
-from memfold_engine.recall.rendering import heading
+from memfold_engine.prompt.rendering import heading
 
 _RELATIVE = re.compile(
     r"(?<!\bthe )(?<!\bmy )(?<!\bhis )(?<!\bher )(?<!\bour )(?<!\btheir )(?<!before )(?<!after )(?<!ago )"

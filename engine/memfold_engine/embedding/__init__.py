@@ -1,0 +1,1 @@
+"""Turning events into passages with vectors."""

@@ -1,0 +1,63 @@
+"""Finding the event that crashes a step, so that the user's other events can go on."""
+
+import logging
+from collections.abc import Callable, Iterator
+
+from memfold_engine.engine import Engine
+from memfold_engine.models.embedder import TextRefused
+from memfold_engine.runtime.logs import explain, log
+from memfold_engine.storage import events, strikes, users
+from memfold_engine.storage.columns import now
+from memfold_engine.values import Passage
+from memfold_schemas.errors import MemfoldError
+
+# Two failures can be bad luck with workers.
+FIRST_CAREFUL_ATTEMPT = 3
+# So can one death while an event is tried alone.
+_MOST_STRIKES = 2
+
+Trial = Callable[[Passage], None]
+
+
+def screen(engine: Engine, user_id: int, after: int, through: int, trial: Trial) -> Iterator[int]:
+    """Try each event alone. Sets aside those that fail or kill the process, and yields their seqs."""
+    with engine.database.read() as connection:
+        found = events.whole(connection, user_id, events.between(after, through), ~events.IS_SET_ASIDE)
+    _control(trial)
+    for event in found:
+        if reason := _verdict(engine, user_id, event, trial):
+            log("event_set_aside", logging.ERROR, user_id=user_id, seq=event.seq, reason=reason)
+            with engine.database.write() as connection:
+                users.get(connection, user_id, lock=True)
+                events.set_aside(connection, user_id, event.seq, reason)
+            yield event.seq
+
+
+def _verdict(engine: Engine, user_id: int, event: Passage, trial: Trial) -> str | None:
+    # The strike is committed first and taken back afterwards, so only a death leaves it standing.
+    with engine.database.write() as connection:
+        if strikes.add(connection, user_id, event.seq) > _MOST_STRIKES:
+            return "The process died on this event."
+    try:
+        # Twice, in case an outage ended between the event and the control.
+        return _failure(event, trial) and _failure(event, trial)
+    finally:
+        with engine.database.write() as connection:
+            strikes.clear(connection, user_id, event.seq)
+
+
+def _failure(event: Passage, trial: Trial) -> str | None:
+    try:
+        trial(event)
+    except Exception as error:
+        if isinstance(error, MemfoldError) and not isinstance(error, TextRefused):
+            raise  # A server is down, which is no fault of the event's.
+        # Whatever else it is, the event is set aside with it.
+        _control(trial)
+        return explain(error)
+    return None
+
+
+def _control(trial: Trial) -> None:
+    """If even a harmless text fails, the fault is not in the events, and this raises it."""
+    trial(Passage(0, "control", "I moved to Lisbon in March.", now()))

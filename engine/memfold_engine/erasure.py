@@ -1,0 +1,236 @@
+"""Erasure: of an event, a conversation or a user, from everywhere that their words have reached."""
+
+import json
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from memfold_engine.compression.labels import UNNAMED, without_words_of
+from memfold_engine.compression.notes import without_events
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import erased_points
+from memfold_engine.ingest import echoes, history_tokens, storing
+from memfold_engine.ingest.dead_letters import within_reach
+from memfold_engine.ingest.stream_entries import Letter, read_letter
+from memfold_engine.prompt.copies import Saying
+from memfold_engine.prompt.packing import line_tokens, trim
+from memfold_engine.runs import leases
+from memfold_engine.runtime import metrics
+from memfold_engine.storage import (
+    dead_letters,
+    events,
+    notes,
+    outbox,
+    passages,
+    queries,
+    runs,
+    scrubs,
+    summaries,
+    tombstones,
+    users,
+    versions,
+)
+from memfold_engine.storage.events import Erased
+from memfold_engine.storage.stream import StreamEntry
+from memfold_engine.storage.users import Owner, User
+from memfold_engine.text.words import terms
+from memfold_engine.values import Count, Entry
+from memfold_schemas.events import PostedEvent
+
+
+@dataclass(frozen=True)
+class Target:
+    """With neither an event nor a conversation, the whole user."""
+
+    owner: Owner
+    event: str | None = None
+    conversation: str | None = None
+    by_operator: bool = False
+
+    @property
+    def tenants(self) -> list[str]:
+        return within_reach(self.owner.tenant, self.by_operator)
+
+    @property
+    def scope(self) -> str:
+        return "event" if self.event else "conversation" if self.conversation else "user"
+
+    def covers(self, letter: Letter) -> bool:
+        if letter.tenant not in self.tenants:
+            return False
+        wanted = {"user": self.owner.name, "id": self.event, "conversation": self.conversation}
+        named = {field: name for field, name in wanted.items() if name}
+        if letter.name("user"):
+            return all(letter.name(field) == name for field, name in named.items())
+        # An entry that names no user properly is erased if it has the names in it, as JSON would quote them.
+        raw = b" ".join(letter.entry.fields.values())
+        spellings = (
+            [json.dumps(name, ensure_ascii=escape).encode() for escape in (True, False)] for name in named.values()
+        )
+        return all(any(quoted in raw for quoted in either) for either in spellings)
+
+
+def erase(engine: Engine, target: Target) -> None:
+    """Return once no read can give any of it. Erasing what is not there is no error, so a retry is safe."""
+    # The stream is read first: an entry that leaves it meanwhile is in SQL, or will meet its tombstone there.
+    queued = (
+        [letter for letter in map(read_letter, engine.stream.everything()) if target.covers(letter)]
+        if engine.stream
+        else []
+    )
+    with engine.database.write() as connection:
+        user = users.lock_or_create(connection, [target.owner])[target.owner]
+        had_letters = _bury_letters(connection, target, queued)
+        erased = _delete_events(connection, target, user)
+        if user.last_seq or user.version:
+            outbox.add(connection, [user.id], verify=True)
+        exists = user.last_seq or user.version or user.has_open_run
+        if had_letters or erased or (exists and target.scope == "user"):
+            scrubs.owe(connection)
+        if target.scope == "user" or not exists:
+            echoes.bury(connection, user.owner, echoes.noted(notes.load(connection, user.id, None).values()))
+            users.delete(connection, [user.id])
+        elif erased:
+            _forget_with_copies(engine, connection, user, erased)
+            users.save(connection, engine.thresholds, user)
+    erased_points.purge_index(engine, user.id)
+    erased_points.clear_text_caches()
+    engine.tokenizer.forget_words()
+    if engine.stream:
+        engine.stream.settle([letter.entry.id for letter in queued])
+    _scrub(engine)
+    metrics.ERASURES.labels(target.scope).inc()
+    engine.wake()
+
+
+def _scrub(engine: Engine) -> None:
+    """Finish this erasure and any earlier one. One that commits meanwhile keeps its own row."""
+    with engine.database.read() as connection:
+        owed = scrubs.owed(connection)
+    if owed:
+        engine.database.scrub()
+        with engine.database.write() as connection:
+            scrubs.settle(connection, owed)
+
+
+def _bury_letters(connection: sa.Connection, target: Target, queued: list[Letter]) -> bool:
+    """True if a dead letter was deleted."""
+    owner = target.owner
+    dead = []
+    dead_letters.lock(connection)
+    for tenant in target.tenants:
+        for row in dead_letters.of_user_or_nobody(connection, tenant, owner.name):
+            letter = read_letter(StreamEntry(row.id, {b"event": row.payload.encode(), b"tenant": tenant.encode()}))
+            if target.covers(letter):
+                dead_letters.delete(connection, [tenant], row.id)
+                dead.append(letter)
+    said = [letter.event for letter in (*queued, *dead) if letter.event]
+    tombstones.add(connection, owner, {tombstones.mark_of(owner, event.id, event.text) for event in said})
+    tombstones.add_entries(connection, [letter.entry.id for letter in queued])
+    return bool(dead)
+
+
+def _delete_events(connection: sa.Connection, target: Target, user: User) -> list[Erased]:
+    """Leave tombstones. A whole user's rows go with the user's own, so they are not returned."""
+    erased: list[Erased] = []
+    for batch in events.to_erase(connection, user.id, target.event, target.conversation):
+        _bury_events(connection, user, batch)
+        echoes.bury(connection, user.owner, _said(batch))
+        erased += batch if target.scope != "user" else []
+    events.delete(connection, user.id, [event.seq for event in erased])
+    return erased
+
+
+def _bury_events(connection: sa.Connection, user: User, found: list[Erased]) -> None:
+    tombstones.add(connection, user.owner, [tombstones.mark_of(user.owner, event.id, event.text) for event in found])
+
+
+def _said(erased: list[Erased]) -> list[Saying]:
+    return [Saying(event.speaker, event.body, event.time) for event in erased]
+
+
+def _forget_with_copies(engine: Engine, connection: sa.Connection, user: User, erased: list[Erased]) -> None:
+    """Other events lose their copies of the erased words. One whose copy counted as memory is stored afresh."""
+    entries = notes.load(connection, user.id, None)
+    noted = list(echoes.noted(entries.values(), {event.id for event in erased}))
+    echoes.bury(connection, user.owner, noted)
+    cuts = echoes.find_copies(connection, user, [*_said(erased), *noted])
+    _bury_events(connection, user, [cut.event for cut in cuts])
+    replaced = []
+    for cut in cuts:
+        if cut.in_memory or not cut.rest:
+            replaced.append(cut.event)
+        else:
+            events.set_text(connection, user.id, cut.event.seq, cut.rest)
+    rests = {cut.event.id: cut.rest for cut in cuts if cut.in_memory and cut.rest}
+    again: list[PostedEvent] = [
+        e.model_copy(update={"text": rests[e.id]}) for e in events.by_id(connection, user, rests)
+    ]
+    events.delete(connection, user.id, [event.seq for event in replaced])
+    _forget(connection, user, [*erased, *replaced], entries, engine.tokenizer.count)
+    storing.store_again(engine, connection, user, again)
+
+
+def _forget(
+    connection: sa.Connection, user: User, erased: list[Erased], entries: dict[int, Entry], count: Count
+) -> None:
+    seqs, ids = {event.seq for event in erased}, {event.id for event in erased}
+    touched = {number: entry for number, entry in entries.items() if not ids.isdisjoint(entry.note.sources)}
+    topics = passages.delete_of_events(connection, user.id, seqs) | {e.note.topic_id for e in touched.values()}
+    passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs), True)
+    queries.clear(connection, user.id)
+    _rewrite_labels(connection, user, topics, erased)
+    cut = _cut_notes(connection, user, touched, ids, count)
+    remaining = {number: entry for number, entry in entries.items() if number not in touched} | cut
+    user.events -= len(erased)
+    user.revision += 1
+    user.erasures += 1
+    user.indexed_version = None
+    events.count_new(connection, user)
+    user.source_tokens = user.new_tokens
+    _rewrite_versions(connection, user, erased, remaining, set(touched), count)
+    leases.revoke(connection, user)
+    if user.version and not user.held:
+        runs.enqueue(connection, user, "erasure")
+
+
+def _rewrite_labels(connection: sa.Connection, user: User, topics: set[int | None], erased: list[Erased]) -> None:
+    """The events' own topics lose their whole label, as the LLM may have put the matter in other words."""
+    said = {term for event in erased for term in terms(event.text)}
+    labels = notes.labels(connection, user.id)
+    changed = {number: UNNAMED if number in topics else without_words_of(text, said) for number, text in labels.items()}
+    notes.set_labels(connection, user.id, changed)
+
+
+def _cut_notes(
+    connection: sa.Connection, user: User, touched: dict[int, Entry], ids: set[str], count: Count
+) -> dict[int, Entry]:
+    """Returns what remains of the notes."""
+    cut = {number: rest for number, entry in touched.items() if (rest := without_events(entry, ids))}
+    for number, rest in cut.items():
+        rest.tokens = line_tokens(rest.note.speaker, rest.note.text, count)
+        notes.rewrite(connection, user.id, number, rest)
+    notes.delete(connection, user.id, touched.keys() - cut.keys())
+    return cut
+
+
+def _rewrite_versions(
+    connection: sa.Connection,
+    user: User,
+    erased: list[Erased],
+    entries: dict[int, Entry],
+    touched: set[int],
+    count: Count,
+) -> None:
+    stored = versions.newest_first(connection, user.id)
+    history_tokens.deduct(connection, user.id, stored, erased, count)
+    for version in stored:
+        summary = version.summary
+        if touched.intersection(version.notes):
+            numbers = [number for number in version.notes if number in entries]
+            kept, _, summary.tokens = trim([entries[number] for number in numbers], summary.budget, count)
+            version.notes, summary.note_count = numbers[: len(kept)], len(kept)
+        versions.rewrite(connection, user.id, version)
+        if summary.version == user.version:
+            user.version_tokens = summary.tokens
+            user.source_tokens += summary.source_tokens

@@ -1,0 +1,54 @@
+"""Taking what SQL has erased out of the index and this process's caches. None of it needs the embedder."""
+
+import logging
+import sys
+import threading
+
+from memfold_engine.engine import Engine
+from memfold_engine.runtime.logs import log
+from memfold_engine.storage import notes, passages, users
+from memfold_engine.storage.index import Shelf
+from memfold_schemas.errors import MemfoldError
+
+_INDEXER_PATIENCE_SECONDS = 10
+
+
+def index_writer(engine: Engine) -> threading.Lock:
+    """Held by the indexer from reading SQL to writing the index, when it may have erased points in hand."""
+    return engine.once("index_writer", threading.Lock)
+
+
+def purge_index(engine: Engine, user_id: int) -> None:
+    """For an erasure that has committed. Whatever cannot be done now, the outbox has the indexer do."""
+    if index_writer(engine).acquire(timeout=_INDEXER_PATIENCE_SECONDS):
+        index_writer(engine).release()
+    try:
+        if engine.index.identity() is not None and not drop_erased_points(engine, user_id):
+            # An earlier attempt may have stopped between deleting and scrubbing.
+            engine.index.scrub()
+    except MemfoldError as error:
+        log("purge_left_to_indexer", logging.WARNING, error, user_id=user_id)
+
+
+def drop_erased_points(engine: Engine, user_id: int) -> bool:
+    """True if there were any. A note without a vector has lost words, which its point still holds."""
+    shelves = Shelf(user_id, "passages"), Shelf(user_id, "notes")
+    # The index is read first, so a point that is added meanwhile is not taken for an erased one.
+    held = [engine.index.numbers(shelf) for shelf in shelves]
+    with engine.database.read() as connection:
+        user = users.get(connection, user_id)
+        alive = passages.all_keys(connection, user_id, user.last_seq if user else 0), notes.whole(connection, user_id)
+    erased = [numbers - kept for numbers, kept in zip(held, alive, strict=True)]
+    for shelf, numbers in zip(shelves, erased, strict=True):
+        engine.index.delete(shelf, numbers)
+    if any(erased):
+        engine.index.scrub()
+    return any(erased)
+
+
+def clear_text_caches() -> None:
+    """Every bounded `lru_cache` of the engine, so that a new one cannot be forgotten. Unbounded ones hold models."""
+    modules = [module for name, module in sys.modules.copy().items() if name.startswith(f"{__package__}.")]
+    for value in [value for module in modules for value in vars(module).copy().values()]:
+        if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
+            value.cache_clear()

@@ -1,0 +1,165 @@
+"""Bringing the index up to SQL, one user at a time, as the outbox says."""
+
+import logging
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+
+from memfold_engine.embedding.passages import embed_notes, embed_step
+from memfold_engine.engine import Engine
+from memfold_engine.indexer import erased_points
+from memfold_engine.indexer.holder import _holder, hold
+from memfold_engine.runtime import metrics
+from memfold_engine.runtime.logs import explain, log
+from memfold_engine.runtime.renewal import renewing
+from memfold_engine.storage import events, identities, notes, outbox, passages, users, versions
+from memfold_engine.storage.index import Point, Shelf
+from memfold_engine.storage.users import User
+from memfold_engine.text.words import terms
+from memfold_engine.triggers import back_off
+from memfold_engine.values import Passage, Vector
+
+_STEP_EVENTS = 500
+_STEP_TOKENS = 60_000
+_STEP_POINTS = 500
+
+
+def prepare(engine: Engine) -> None:
+    """Make the index if it is missing. If it is not the one that SQL last wrote to, have every user verified."""
+    hold(engine)
+    name = engine.index.identity()
+    if name is not None:
+        engine.index.maintain()
+    model = engine.current_model()
+    with engine.database.read() as connection:
+        engine.check_model(connection, model)
+        if name is not None and name == identities.index_name(connection):
+            return
+    if name is None:
+        # Forgotten first, so that a crash before the last step is noticed next time.
+        with engine.database.write() as connection:
+            identities.set_index_name(connection, "")
+        engine.index.create(len(engine.model.probe))
+    with engine.database.write() as connection:
+        outbox.add_everyone(connection)
+        identities.set_index_name(connection, engine.index.identity() or "")
+
+
+def sync_next(engine: Engine) -> bool:
+    """Take one step for the user who has waited longest. False if there was none to take."""
+    with engine.database.read() as connection:
+        if not outbox.has_due(connection):
+            return False
+    with engine.database.write() as connection:
+        if _holder(engine) and identities.index_holder(connection) not in (None, _holder(engine)):
+            return False
+        claim = outbox.claim(connection, engine.lease)
+    if claim is None:
+        return False
+
+    def renew() -> bool:
+        with engine.database.write() as connection:
+            return outbox.renew(connection, claim, engine.lease)
+
+    try:
+        with renewing(renew, engine.lease):
+            _sync(engine, claim)
+    except Exception as error:  # noqa: BLE001
+        # This step ends here; the row stays, with the reason.
+        log("index_sync_failed", logging.WARNING, error, user_id=claim.user_id, failures=claim.failures)
+        metrics.INDEX_SYNCS.labels("failed").inc()
+        with engine.database.write() as connection:
+            outbox.fail(connection, claim, explain(error), back_off(engine.settings.retry_seconds, claim.failures, 60))
+    return True
+
+
+def _sync(engine: Engine, claim: outbox.Claim) -> None:
+    if claim.verify:
+        erased_points.drop_erased_points(engine, claim.user_id)
+    user = _embedded(engine, claim.user_id)
+    if user is None:
+        erased_points.drop_erased_points(engine, claim.user_id)
+        with engine.database.write() as connection:
+            outbox.finish(connection, claim, more=False)
+        return
+    with metrics.STAGE.labels("index").time(), erased_points.index_writer(engine):
+        if claim.verify:
+            _verify_passages(engine, user)
+        reached = _add_passages(engine, user)
+        vectors = _sync_notes(engine, user) if claim.verify or user.version != user.indexed_version else {}
+    with engine.database.write() as connection:
+        if current := users.get(connection, user.id, lock=True):
+            current.indexed_seq, current.indexed_version = max(reached, current.indexed_seq), user.version
+            users.save(connection, engine.thresholds, current)
+            if current.erasures == user.erasures:
+                notes.set_vectors(connection, user.id, vectors)
+        # If a run is embedding this user, there is nothing to index until its step ends.
+        pause = timedelta(seconds=0.05 if reached == user.indexed_seq < user.last_seq else 0)
+        outbox.finish(connection, claim, more=reached < user.last_seq, pause=pause)
+    metrics.INDEX_SYNCS.labels("done").inc()
+
+
+def _embedded(engine: Engine, user_id: int) -> User | None:
+    with engine.database.read() as connection:
+        user = users.get(connection, user_id)
+    if user is None or user.indexed_seq < user.embedded_seq or user.embedded_seq == user.last_seq:
+        return user
+    embed_step(engine, user_id, user.last_seq)
+    with engine.database.read() as connection:
+        return users.get(connection, user_id)
+
+
+def _add_passages(engine: Engine, user: User) -> int:
+    with engine.database.read() as connection:
+        end = events.slice_end(connection, user.id, user.indexed_seq, user.embedded_seq, _STEP_EVENTS, _STEP_TOKENS)
+        found = passages.between(connection, user.id, user.indexed_seq, end)
+    _upsert_passages(engine, user, found)
+    return end
+
+
+def _verify_passages(engine: Engine, user: User) -> None:
+    shelf = Shelf(user.id, "passages")
+    held = engine.index.numbers(shelf)
+    with engine.database.read() as connection:
+        wanted = passages.all_keys(connection, user.id, user.indexed_seq)
+    engine.index.delete(shelf, held - wanted)
+    for keys in _chunks(wanted - held):
+        with engine.database.read() as connection:
+            found = passages.by_key(connection, user.id, keys)
+        _upsert_passages(engine, user, found)
+
+
+def _upsert_passages(engine: Engine, user: User, found: Iterable[Passage]) -> None:
+    points = [Point(p.key, p.vector, terms(f"{p.speaker or ''} {p.text}"), p.time, p.conversation) for p in found]
+    engine.index.upsert(Shelf(user.id, "passages"), points)
+
+
+def _sync_notes(engine: Engine, user: User) -> dict[int, Vector]:
+    """Make the shelf hold the current version. Returns the vectors made for notes that had lost theirs."""
+    shelf = Shelf(user.id, "notes")
+    held = engine.index.numbers(shelf)
+    with engine.database.read() as connection:
+        entries = notes.load(connection, user.id, versions.current_notes(connection, user), vectors=True)
+    made: dict[int, Vector] = {}
+    if bare := [number for number, entry in entries.items() if not entry.vector.size]:
+        made = dict(zip(bare, embed_notes(engine, [entries[n].note.text for n in bare]), strict=True))
+        with engine.database.read() as connection:
+            engine.check_model(connection, engine.current_model())
+    points = [
+        Point(
+            number,
+            made.get(number, e.vector),
+            terms(f"{e.note.speaker or ''} {e.note.text}"),
+            e.note.time,
+            e.conversation,
+        )
+        for number, e in entries.items()
+        if number in made or number not in held
+    ]
+    engine.index.upsert(shelf, points)
+    engine.index.delete(shelf, held - entries.keys())
+    return made
+
+
+def _chunks(keys: Collection[int]) -> list[list[int]]:
+    ordered = sorted(keys)
+    return [ordered[start : start + _STEP_POINTS] for start in range(0, len(ordered), _STEP_POINTS)]

@@ -1,0 +1,48 @@
+"""Listing, replaying and discarding the stream entries that could not become events."""
+
+from memfold_engine.engine import Engine
+from memfold_engine.ingest import storing
+from memfold_engine.ingest.stream_entries import INVALID_TENANT, read_letter
+from memfold_engine.storage import dead_letters, scrubs
+from memfold_engine.storage.dead_letters import NO_TENANT
+from memfold_engine.storage.stream import StreamEntry
+from memfold_engine.storage.users import Owner
+from memfold_schemas.errors import InvalidInput, NotFound
+from memfold_schemas.events import Event, Receipt
+from memfold_schemas.status import DeadLetterPage
+
+
+def within_reach(tenant: str, operator: bool) -> list[str]:
+    """Whose dead letters a caller reaches. An entry without a valid tenant could be anyone's."""
+    return [tenant, NO_TENANT] if operator else [tenant]
+
+
+def list_dead(engine: Engine, tenant: str, cursor: str | None, limit: int, operator: bool = False) -> DeadLetterPage:
+    with engine.database.read() as connection:
+        found = dead_letters.page(connection, within_reach(tenant, operator), cursor or "", limit + 1)
+    return DeadLetterPage(dead_letters=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
+
+
+def replay(engine: Engine, tenant: str, letter_id: str, corrected: Event | None, operator: bool = False) -> Receipt:
+    """Offer a dead letter, or its correction, again. It is kept unless that settles it."""
+    with engine.database.read() as connection:
+        dead = dead_letters.get(connection, within_reach(tenant, operator), letter_id)
+    if dead is None:
+        raise NotFound("There is no such dead letter.")
+    if dead.reason == INVALID_TENANT and corrected is None:
+        raise InvalidInput(f"{dead.reason}. Send the event again for its own tenant, and discard this dead letter.")
+    letter = read_letter(StreamEntry(dead.id, {b"event": dead.payload.encode()}))
+    event = corrected or letter.event
+    if event is None:
+        raise InvalidInput(f"{letter.reason}. Replay it with a corrected event.")
+    receipt = storing.add_events(engine, Owner(tenant, event.user), [event])
+    if not receipt.conflicts:
+        discard(engine, tenant, letter_id, operator)
+    return receipt
+
+
+def discard(engine: Engine, tenant: str, letter_id: str, operator: bool = False) -> None:
+    with engine.database.write() as connection:
+        if not dead_letters.delete(connection, within_reach(tenant, operator), letter_id):
+            raise NotFound("There is no such dead letter.")
+        scrubs.owe(connection)

@@ -1,0 +1,1 @@
+"""One module for each thing that an app or an operator can read."""

@@ -1,0 +1,84 @@
+"""Reading a context. Erasure empties the caches here, as it does every bounded one."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from memfold_engine.compression.notes import pinned_entry
+from memfold_engine.engine import Engine
+from memfold_engine.prompt.context import pack_context
+from memfold_engine.prompt.rendering import notes_in_order
+from memfold_engine.storage import events, notes, users, versions
+from memfold_engine.storage.users import Owner, User
+from memfold_engine.values import Entry, Passage, verbatim
+from memfold_schemas.notes import Context, Omitted
+
+_CACHED_USERS = 256
+_LARGEST_CACHED_TOKENS = 32_000
+# How many events back a pinned answer's question is looked for, as other conversations may come between.
+_ASKED_WITHIN = 10
+_EMPTY = Context(text="", tokens=0, version=None, notes=[])
+
+
+@dataclass(frozen=True)
+class _State:
+    """A user's row, equal to any other that gives the same context."""
+
+    user_id: int
+    revision: int
+    last_seq: int
+    user: User = field(compare=False)
+
+
+def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
+    """One indexed read, unless the user has changed since this process last built their context."""
+    with engine.database.read() as connection:
+        user = users.find(connection, owner)
+    if user is None:
+        return _EMPTY
+    if budget is None:
+        budget = engine.thresholds.for_target(user.target_tokens).max_tokens
+    build = _build if budget <= _LARGEST_CACHED_TOKENS else _build.__wrapped__
+    return build(engine, _State(user.id, user.revision, user.last_seq, user), budget)
+
+
+@lru_cache(_CACHED_USERS)
+def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> list[Entry]:
+    """Kept apart from the context, since a chat app reads after every turn that it writes."""
+    with engine.database.read() as connection:
+        stored = versions.get(connection, user_id, version)
+        return list(notes.load(connection, user_id, stored.notes).values()) if stored else []
+
+
+def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -> Entry:
+    if not event.pinned:
+        return verbatim(event, tokens)
+    earlier = events.whole(connection, user.id, events.between(event.seq - _ASKED_WITHIN, event.seq - 1))
+    return pinned_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
+
+
+@lru_cache(_CACHED_USERS)
+def _build(engine: Engine, state: _State, budget: int) -> Context:
+    user = state.user
+    with engine.database.read() as connection:
+        new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
+        pinned = events.pinned(connection, user.id)
+        said = [_entry(connection, user, *pair) for pair in sorted(new, key=lambda pair: pair[0].order, reverse=True)]
+    load = _version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes.__wrapped__
+    noted = load(engine, user.id, user.version, user.revision)
+    prompt = pack_context(noted, said, budget, engine.tokenizer.count)
+    text, tokens = prompt.finish()
+    kept = set(prompt.entries)
+    # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
+    in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"}
+    # With a budget too small for any note, nothing stands for the version's events.
+    waiting = user.new_events if noted else user.events
+    omitted = Omitted(
+        notes=len(noted) - len(kept.intersection(noted)),
+        events=max(0, waiting - echoes - len(kept.intersection(said))),
+        pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
+    )
+    return Context(
+        text=text, tokens=tokens, version=user.version, notes=notes_in_order(prompt.entries), omitted=omitted
+    )

@@ -1,0 +1,52 @@
+"""Messages for an app's next request to its own model, within a budget."""
+
+from memfold_engine.engine import Engine
+from memfold_engine.prompt.messages import TEMPLATE_TOKENS, alternating, system_message, whole_turns, wrapping_tokens
+from memfold_engine.reads import recall
+from memfold_engine.reads.context import read_context
+from memfold_engine.storage import events, users
+from memfold_engine.storage.users import Owner
+from memfold_schemas import limits
+from memfold_schemas.errors import InvalidInput
+from memfold_schemas.messages import Messages, MessagesRequest
+from memfold_schemas.notes import RECALL_TOKENS, Note, RecallRequest
+
+_TURNS_SHARE = 0.5
+_RECALL_SHARE = 0.5
+
+
+def read_messages(engine: Engine, owner: Owner, request: MessagesRequest) -> Messages:
+    count = engine.tokenizer.count
+    with engine.database.read() as connection:
+        user = users.find(connection, owner)
+        latest = events.last_turns(connection, user.id, request.conversation, request.recent + 1) if user else []
+    default = engine.thresholds.for_target(user.target_tokens if user else None).max_tokens
+    budget = default if request.budget is None else request.budget
+    instructions = count(request.system or "")
+    room = budget - count(request.text) - instructions - 2 * TEMPLATE_TOKENS
+    if room < 0:
+        raise InvalidInput(f"budget: text and system alone need {budget - room} tokens")
+    # The app may have recorded the new turn already.
+    recorded = [turn for turn in latest[:1] if (turn.role, turn.text) == ("user", request.text)]
+    turns = whole_turns(latest[len(recorded) :][: request.recent], int(room * _TURNS_SHARE), count)
+    exchanges, unanswered = alternating(turns)
+    room -= sum(count(content) + TEMPLATE_TOKENS for _, content in exchanges)
+    spare = room - wrapping_tokens(count) - sum(count(f"{note.speaker}: {note.text}") for note in unanswered)
+    notes = _notes(engine, owner, request.text, spare, {turn.event for turn in (*turns, *recorded)})
+    system = system_message(request.system, unanswered + notes, room + instructions, count)
+    said = [("system", system), *exchanges, ("user", request.text)]
+    messages = [{"role": role, "content": content} for role, content in said if content]
+    return Messages(messages=messages, tokens=sum(count(m["content"]) + TEMPLATE_TOKENS for m in messages))
+
+
+def _notes(engine: Engine, owner: Owner, query: str, room: int, shown: set[str]) -> list[Note]:
+    """What answers the new turn, then the context, with no event told twice."""
+    if room <= 0:
+        return []
+    wanted = RecallRequest(query=query[: limits.QUERY_CHARACTERS], budget=min(RECALL_TOKENS, int(room * _RECALL_SHARE)))
+    recalled = recall.read_recall(engine, owner, wanted)
+    notes = [note for note in recalled.notes if not shown.issuperset(note.sources)]
+    shown = shown.union(*(note.sources for note in notes if note.kind == "verbatim"))
+    told = {(note.speaker, note.text) for note in notes}
+    context = read_context(engine, owner, room - recalled.tokens).notes
+    return notes + [n for n in context if not shown.issuperset(n.sources) and (n.speaker, n.text) not in told]

@@ -1,0 +1,153 @@
+"""Recall: the index proposes, SQL confirms, and the pure functions in `recall/` rank and pack."""
+
+import logging
+
+import numpy as np
+import sqlalchemy as sa
+
+from memfold_engine.embedding.passages import cut, embed
+from memfold_engine.engine import Engine
+from memfold_engine.prompt.packing import Prompt
+from memfold_engine.reads.query_log import query_log
+from memfold_engine.recall.answers import pack_recall
+from memfold_engine.recall.groups import grouped_recall
+from memfold_engine.recall.ranking import lexical, rank
+from memfold_engine.runtime import metrics
+from memfold_engine.runtime.logs import log
+from memfold_engine.storage import coverage, events, notes, passages, versions
+from memfold_engine.storage.coverage import Coverage
+from memfold_engine.storage.events import Window
+from memfold_engine.storage.index import Shelf
+from memfold_engine.storage.users import Owner
+from memfold_engine.text.words import fold, terms
+from memfold_engine.values import NO_VECTOR, Entry, Passage, passage_key, seq_of, verbatim
+from memfold_schemas.errors import Unavailable
+from memfold_schemas.notes import RECALL_TOKENS, Recall, RecallRequest
+
+_FEWEST_HITS, _MOST_HITS = 40, 2000
+_TOKENS_PER_HIT = 25
+_WITH_NEIGHBOURS = 10
+_EMBEDDED_AT_ONCE = 48
+_SCAN_STEP = 5000
+# A turn of so few characters may need the question before it.
+_SHORT_ANSWER = 40
+
+
+def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
+    with engine.database.read() as connection:
+        user = coverage.of(connection, owner)
+    if user is None:
+        return Recall(text="", tokens=0, notes=[])
+    budget = RECALL_TOKENS if request.budget is None else request.budget
+    search = _Search(engine, user, request, budget)
+    ranked = rank(request.query, search.vector, search.entries())
+    if search.vector.size:
+        query_log(engine).add(user, search.vector)
+    prompt = Prompt(budget, engine.tokenizer.count)
+    pack_recall(request.query, ranked, prompt, request.top, condense=request.scope == "all")
+    if request.clusters:
+        return grouped_recall(prompt.entries, request.clusters, budget, engine.tokenizer.count)
+    text, tokens = prompt.finish()
+    return Recall(text=text, tokens=tokens, notes=[entry.note for entry in prompt.entries])
+
+
+class _Search:
+    def __init__(self, engine: Engine, user: Coverage, request: RecallRequest, budget: int) -> None:
+        self.engine, self.user, self.request = engine, user, request
+        self.window = Window(request.since, request.until, request.conversation)
+        self.terms = terms(request.query)
+        self.limit = min(_MOST_HITS, max(_FEWEST_HITS, request.top or 0, budget // _TOKENS_PER_HIT))
+        # Beside the events only summaries add anything, and without an LLM none are being written.
+        self.wants_notes = request.scope == "notes" or (request.scope == "all" and bool(engine.settings.llm_url))
+        self.vector = NO_VECTOR
+        self.hits: dict[str, list[int]] = {}
+        try:
+            self._ask_index()
+        except Unavailable as error:
+            # SQL has everything, so a recall is slower without the index or the embedder, but it is not empty.
+            log("recall_without_index", logging.WARNING, error)
+            metrics.RECALL_SCANS.inc()
+
+    def _ask_index(self) -> None:
+        user, scope = self.user, self.request.scope
+        self.vector = self.engine.embedder.embed([self.request.query])[0]
+        self.engine.check_stored_model(user.model)
+        if scope != "notes" and user.indexed_seq:
+            self._search(Shelf(user.id, "passages"))
+        if self.wants_notes and user.version and user.indexed_version == user.version:
+            self._search(Shelf(user.id, "notes"))
+
+    def _search(self, shelf: Shelf) -> None:
+        # A note can span days and conversations, so its window is checked once it has been read.
+        window = self.window if shelf.kind == "passages" else Window()
+        hits = self.engine.index.search(shelf, self.vector, self.terms, window, self.limit)
+        if hits.dense or any(window):
+            pairs = zip(hits.dense, hits.sparse, strict=False)
+            self.hits[shelf.kind] = list(
+                dict.fromkeys([*(n for pair in pairs for n in pair), *hits.dense, *hits.sparse])
+            )
+
+    def entries(self) -> list[Entry]:
+        found: list[Entry] = []
+        with self.engine.database.read() as connection:
+            if self.wants_notes:
+                found += self._notes(connection)
+            if self.request.scope == "notes":
+                return found
+            # An extract adds nothing to its event, and packing makes its own, for this query.
+            found = [entry for entry in found if entry.note.kind == "summary"]
+            indexed, unindexed = self._indexed(connection), self._unindexed(connection)
+        return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
+
+    def _notes(self, connection: sa.Connection) -> list[Entry]:
+        numbers = versions.current_notes(connection, self.user)
+        if "notes" in self.hits and not any(self.window):
+            numbers = sorted(set(numbers).intersection(self.hits["notes"]))
+        found = notes.load(connection, self.user.id, numbers, vectors=True).values()
+        return [entry for entry in found if self.window.holds(entry.note.time, entry.conversation)]
+
+    def _indexed(self, connection: sa.Connection) -> dict[int, Passage]:
+        keys = self.hits.get("passages", [])
+        around = {passage_key(seq_of(key) + step) for key in keys[:_WITH_NEIGHBOURS] for step in (-1, 1)}
+        found = passages.by_key(connection, self.user.id, around.union(keys))
+        asking = {passage_key(p.previous) for p in found if p.previous and _may_be_an_answer(p)}
+        found += passages.by_key(connection, self.user.id, asking - {p.key for p in found})
+        return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.holds(p.time, p.conversation)}
+
+    def _unindexed(self, connection: sa.Connection) -> list[Passage]:
+        """Of the events that the index lacks, the newest and those that hold a word of the query."""
+        user, within = self.user, events.within(self.window)
+        covered = user.indexed_seq if "passages" in self.hits and not user.verifying else 0
+        stems = [term[:-1] if len(term) > 4 else term for term in set(self.terms)]
+        kept: dict[int, Passage] = {}
+        before, before_matched = None, False
+        for after in range(covered, user.last_seq, _SCAN_STEP):
+            for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
+                folded = fold(event.text)
+                matched = any(stem in folded for stem in stems)
+                if before and _may_be_an_answer(event) and (matched or before_matched):
+                    kept |= {before.seq: before, event.seq: event}
+                elif matched or event.seq > user.last_seq - _EMBEDDED_AT_ONCE:
+                    kept[event.seq] = event
+                before, before_matched = event, matched
+        set_aside = events.whole(connection, user.id, events.IS_SET_ASIDE, *within) if user.has_set_aside else []
+        self.unembeddable = {event.seq for event in set_aside}
+        return [piece for event in (*kept.values(), *set_aside) for piece in cut(event)]
+
+    def _best_of(self, pieces: list[Passage]) -> dict[int, Passage]:
+        if len(pieces) > self.limit:
+            scores = lexical(self.request.query, [verbatim(piece) for piece in pieces])
+            best = np.argsort(scores, kind="stable")[::-1][: max(self.limit, _EMBEDDED_AT_ONCE)].tolist()
+            around = [at + step for at in best[:_WITH_NEIGHBOURS] for step in (0, -1, 1)]
+            pieces = [pieces[at] for at in dict.fromkeys([*around, *best]) if 0 <= at < len(pieces)]
+        if self.vector.size:
+            try:
+                embed(self.engine, [p for p in pieces[:_EMBEDDED_AT_ONCE] if p.seq not in self.unembeddable])
+            except Exception as error:  # noqa: BLE001
+                # This step ends here: one of these may be an event that crashes the embedder. Their words still rank.
+                log("recall_without_embedder", logging.WARNING, error)
+        return {piece.key: piece for piece in pieces}
+
+
+def _may_be_an_answer(turn: Passage) -> bool:
+    return len(turn.text) <= _SHORT_ANSWER and not turn.text.endswith("?")

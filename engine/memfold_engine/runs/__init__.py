@@ -1,0 +1,1 @@
+"""Making a user's next version."""

@@ -1,0 +1,1 @@
+"""What a process needs, whatever its job: logs, metrics and interpreter settings."""

@@ -1,0 +1,59 @@
+"""Splitting an English sentence where each side is true alone."""
+
+import re
+
+from memfold_engine.text.cues import HAPPENED
+
+# A condition may govern the whole sentence, wherever it stands.
+_CONDITION = re.compile(
+    r"(?<!wondering )(?<!wonder )(?<!know )(?<!see )(?<!ask )\bif\b|"
+    r"\b(?:unless|suppose|imagine|assuming|provided|as long as|in case|either|or else|not true|kidding|joking|"
+    r"otherwise|only when|woke up|a lie|I lied)\b|\bI wish\W*$|"
+    r"^(?:when|whenever|(?:every|each|any) time|should|had|were)\b(?! I was| we were)",
+    re.I,
+)
+# What follows one of these may be a report, a wish or a quotation, and not a fact.
+_SCOPE = re.compile(
+    r"\b(?:whether|until|once|said|says|told|claims?|claimed|heard that|thought|thinks|dreamt|dreamed|wish|hope|maybe|"
+    r"perhaps|doubt|whenever|den(?:y|ies|ied)|pretend\w*|rumou?r\w*|false|wrote|according|afraid|worried|"
+    r"(?:not|\w+n't) (?:think|believe|sure|mean))\b",
+    re.I,
+)
+_SUBJECT = r"(?:I|we|my|our|it|that's|they|he|she|there|this|now|you)\b"
+_JOINT = re.compile(
+    rf"(?:; | [-–—]+ |—|(?<=[a-z]{2})- )(?={_SUBJECT})|, (?:and|so) (?:honestly |actually )?(?={_SUBJECT})|"
+    r",? and (?=(?:I|we|it's|it (?:was|is|has)|they|he|she|now|(?:was|am) wondering)\b(?! and))|"
+    r", (?=(?:it's|it was|I'm|I've|I'll|which|(?:do|did|have|can|could|are) you)\b)",
+    re.I,
+)
+_DEPENDENT = re.compile(r"(?:when|whenever|while|since|because|after|before|as|ever|even|for|with|to|although)\b", re.I)
+_FINITE = re.compile(r"\b(?:I|we|it|they|he|she|you|is|are|was|were|has|have|had|that's|there's)\b", re.I)
+# "I met Ben and I ..." splits; "I think Ben and I ..." does not.
+_PAIR = re.compile(r"\b(?:[A-Z]\w+|(?:my|his|her|the) \w+)$")
+_SHORTEST = 3
+
+
+def clauses(sentence: str) -> list[str]:
+    if _CONDITION.search(sentence):
+        return [sentence]
+    found, start = [], 0
+    for joint in _JOINT.finditer(sentence):
+        before = sentence[: joint.start()]
+        if _SCOPE.search(before):
+            break
+        head, tail = before[start:], sentence[joint.end() :]
+        paired = joint[0] == " and " and tail.startswith("I ") and _PAIR.search(head)
+        if _stands_alone(head) and len(tail.split()) >= _SHORTEST and not (paired or _is_open(before)):
+            found.append(head)
+            start = joint.end()
+    return [*found, sentence[start:]]
+
+
+def _stands_alone(head: str) -> bool:
+    main = head.partition(",")[2] if _DEPENDENT.match(head) else head
+    return len(head.split()) > _SHORTEST and bool(_FINITE.search(main) or HAPPENED.search(main))
+
+
+def _is_open(text: str) -> bool:
+    """Inside a quotation or brackets."""
+    return bool(text.count('"') % 2) or any(text.count(a) > text.count(b) for a, b in ("()", "[]", "“”"))
