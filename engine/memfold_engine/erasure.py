@@ -33,6 +33,7 @@ from memfold_engine.storage import (
 from memfold_engine.storage.events import Erased
 from memfold_engine.storage.stream import StreamEntry
 from memfold_engine.storage.users import Owner, User
+from memfold_engine.text.caches import clear_text_caches
 from memfold_engine.text.words import terms
 from memfold_engine.values import Count, Entry
 from memfold_schemas.events import PostedEvent
@@ -94,7 +95,7 @@ def erase(engine: Engine, target: Target) -> None:
             _forget_with_copies(engine, connection, user, erased)
             users.save(connection, engine.thresholds, user)
     erased_points.purge_index(engine, user.id)
-    erased_points.clear_text_caches()
+    clear_text_caches()
     engine.tokenizer.forget_words()
     if engine.stream:
         engine.stream.settle([letter.entry.id for letter in queued])

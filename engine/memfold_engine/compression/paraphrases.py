@@ -6,8 +6,8 @@ because a repeat that is missed costs a few tokens and a wrong one costs a fact.
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, claim_of
 from memfold_engine.text.cues import CHANGE, HAPPENED
 from memfold_engine.text.english import FIRST_PERSON, PREPOSITIONS, word_set
@@ -47,7 +47,7 @@ class _Wording:
     """All that two wordings of one fact must have exactly alike."""
 
 
-@lru_cache(maxsize=20_000)
+@text_cache(20_000)
 def _wording(text: str) -> _Wording:
     claim, text = claim_of(text), _NO_CLAIM.sub("", text)
     said, stems = words(text), frozenset(terms(text))

@@ -1,7 +1,6 @@
-"""Taking what SQL has erased out of the index and this process's caches. None of it needs the embedder."""
+"""Deleting the index's points for what SQL has erased. This works while the embedder is down."""
 
 import logging
-import sys
 import threading
 
 from memfold_engine.engine import Engine
@@ -44,11 +43,3 @@ def drop_erased_points(engine: Engine, user_id: int) -> bool:
     if any(erased):
         engine.index.scrub()
     return any(erased)
-
-
-def clear_text_caches() -> None:
-    """Every bounded `lru_cache` of the engine, so that a new one cannot be forgotten. Unbounded ones hold models."""
-    modules = [module for name, module in sys.modules.copy().items() if name.startswith(f"{__package__}.")]
-    for value in [value for module in modules for value in vars(module).copy().values()]:
-        if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
-            value.cache_clear()

@@ -52,40 +52,42 @@ def sync_next(engine: Engine) -> bool:
     with engine.database.write() as connection:
         if _holder(engine) and identities.index_holder(connection) not in (None, _holder(engine)):
             return False
-        claim = outbox.claim(connection, engine.lease)
-    if claim is None:
+        leased = outbox.lease_next(connection, engine.lease)
+    if leased is None:
         return False
 
     def renew() -> bool:
         with engine.database.write() as connection:
-            return outbox.renew(connection, claim, engine.lease)
+            return outbox.renew(connection, leased, engine.lease)
 
     try:
         with renewing(renew, engine.lease):
-            _sync(engine, claim)
+            _sync(engine, leased)
     except Exception as error:  # noqa: BLE001
         # This step ends here; the row stays, with the reason.
-        log("index_sync_failed", logging.WARNING, error, user_id=claim.user_id, failures=claim.failures)
+        log("index_sync_failed", logging.WARNING, error, user_id=leased.user_id, failures=leased.failures)
         metrics.INDEX_SYNCS.labels("failed").inc()
         with engine.database.write() as connection:
-            outbox.fail(connection, claim, explain(error), back_off(engine.settings.retry_seconds, claim.failures, 60))
+            outbox.fail(
+                connection, leased, explain(error), back_off(engine.settings.retry_seconds, leased.failures, 60)
+            )
     return True
 
 
-def _sync(engine: Engine, claim: outbox.Claim) -> None:
-    if claim.verify:
-        erased_points.drop_erased_points(engine, claim.user_id)
-    user = _embedded(engine, claim.user_id)
+def _sync(engine: Engine, leased: outbox.LeasedRow) -> None:
+    if leased.verify:
+        erased_points.drop_erased_points(engine, leased.user_id)
+    user = _embedded(engine, leased.user_id)
     if user is None:
-        erased_points.drop_erased_points(engine, claim.user_id)
+        erased_points.drop_erased_points(engine, leased.user_id)
         with engine.database.write() as connection:
-            outbox.finish(connection, claim, more=False)
+            outbox.finish(connection, leased, more=False)
         return
     with metrics.STAGE.labels("index").time(), erased_points.index_writer(engine):
-        if claim.verify:
+        if leased.verify:
             _verify_passages(engine, user)
         reached = _add_passages(engine, user)
-        vectors = _sync_notes(engine, user) if claim.verify or user.version != user.indexed_version else {}
+        vectors = _sync_notes(engine, user) if leased.verify or user.version != user.indexed_version else {}
     with engine.database.write() as connection:
         if current := users.get(connection, user.id, lock=True):
             current.indexed_seq, current.indexed_version = max(reached, current.indexed_seq), user.version
@@ -94,7 +96,7 @@ def _sync(engine: Engine, claim: outbox.Claim) -> None:
                 notes.set_vectors(connection, user.id, vectors)
         # If a run is embedding this user, there is nothing to index until its step ends.
         pause = timedelta(seconds=0.05 if reached == user.indexed_seq < user.last_seq else 0)
-        outbox.finish(connection, claim, more=reached < user.last_seq, pause=pause)
+        outbox.finish(connection, leased, more=reached < user.last_seq, pause=pause)
     metrics.INDEX_SYNCS.labels("done").inc()
 
 

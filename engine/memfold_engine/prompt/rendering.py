@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 from operator import itemgetter
 
+from memfold_engine.text.caches import text_cache
 from memfold_engine.values import Entry, Rendered
 from memfold_schemas.notes import Note, Period
 
@@ -31,7 +31,7 @@ def heading(time: datetime, period: Period = "day") -> str:
     return _heading(first_day(time, period), period)
 
 
-@lru_cache(4096)
+@text_cache(4096)
 def _heading(day: date, period: Period) -> str:
     month = f"{MONTHS[day.month - 1]} {day.year}"
     return {"month": month, "week": f"Week of {day.day} {month}", "day": f"{day.day} {month}"}[period]

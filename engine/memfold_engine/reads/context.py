@@ -1,7 +1,6 @@
 """Reading a context. Erasure empties the caches here, as it does every bounded one."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -11,6 +10,7 @@ from memfold_engine.prompt.context import pack_context
 from memfold_engine.prompt.rendering import notes_in_order
 from memfold_engine.storage import events, notes, users, versions
 from memfold_engine.storage.users import Owner, User
+from memfold_engine.text.caches import text_cache
 from memfold_engine.values import Entry, Passage, verbatim
 from memfold_schemas.notes import Context, Omitted
 
@@ -39,11 +39,10 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
         return _EMPTY
     if budget is None:
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
-    build = _build if budget <= _LARGEST_CACHED_TOKENS else _build.__wrapped__
+    build = _cached_build if budget <= _LARGEST_CACHED_TOKENS else _build
     return build(engine, _State(user.id, user.revision, user.last_seq, user), budget)
 
 
-@lru_cache(_CACHED_USERS)
 def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> list[Entry]:
     """Kept apart from the context, since a chat app reads after every turn that it writes."""
     with engine.database.read() as connection:
@@ -58,14 +57,13 @@ def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -
     return pinned_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
 
 
-@lru_cache(_CACHED_USERS)
 def _build(engine: Engine, state: _State, budget: int) -> Context:
     user = state.user
     with engine.database.read() as connection:
         new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
         pinned = events.pinned(connection, user.id)
         said = [_entry(connection, user, *pair) for pair in sorted(new, key=lambda pair: pair[0].order, reverse=True)]
-    load = _version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes.__wrapped__
+    load = _cached_version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes
     noted = load(engine, user.id, user.version, user.revision)
     prompt = pack_context(noted, said, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
@@ -82,3 +80,7 @@ def _build(engine: Engine, state: _State, budget: int) -> Context:
     return Context(
         text=text, tokens=tokens, version=user.version, notes=notes_in_order(prompt.entries), omitted=omitted
     )
+
+
+_cached_build = text_cache(_CACHED_USERS)(_build)
+_cached_version_notes = text_cache(_CACHED_USERS)(_version_notes)

@@ -13,7 +13,7 @@ from memfold_engine.storage.tables import outbox, users
 from memfold_schemas.events import new_id
 
 
-class Claim(NamedTuple):
+class LeasedRow(NamedTuple):
     user_id: int
     token: str
     revision: int
@@ -44,43 +44,43 @@ def has_due(connection: sa.Connection) -> bool:
     return connection.scalar(sa.select(outbox.c.user_id).where(outbox.c.due_at <= now()).limit(1)) is not None
 
 
-def claim(connection: sa.Connection, lease: timedelta) -> Claim | None:
+def lease_next(connection: sa.Connection, lease: timedelta) -> LeasedRow | None:
     """Lease the row that has waited longest."""
     is_due = outbox.c.due_at <= now()
     query = sa.select(outbox).where(is_due).order_by(outbox.c.due_at).limit(1).with_for_update(skip_locked=True)
     row = connection.execute(query).first()
     if row is None:
         return None
-    claimed = Claim(row.user_id, new_id(), row.revision, row.verify, row.failures + 1)
+    leased = LeasedRow(row.user_id, new_id(), row.revision, row.verify, row.failures + 1)
     # Counted as a failure until it succeeds, so that a crash counts too.
-    changes = {"lease_token": claimed.token, "due_at": now() + lease, "failures": claimed.failures}
+    changes = {"lease_token": leased.token, "due_at": now() + lease, "failures": leased.failures}
     connection.execute(outbox.update().where(outbox.c.user_id == row.user_id).values(changes))
-    return claimed
+    return leased
 
 
-def _held(claimed: Claim) -> sa.ColumnElement[bool]:
-    return (outbox.c.user_id == claimed.user_id) & (outbox.c.lease_token == claimed.token)
+def _held(leased: LeasedRow) -> sa.ColumnElement[bool]:
+    return (outbox.c.user_id == leased.user_id) & (outbox.c.lease_token == leased.token)
 
 
-def renew(connection: sa.Connection, claimed: Claim, lease: timedelta) -> bool:
-    return connection.execute(outbox.update().where(_held(claimed)).values(due_at=now() + lease)).rowcount > 0
+def renew(connection: sa.Connection, leased: LeasedRow, lease: timedelta) -> bool:
+    return connection.execute(outbox.update().where(_held(leased)).values(due_at=now() + lease)).rowcount > 0
 
 
-def finish(connection: sa.Connection, claimed: Claim, more: bool, pause: timedelta = timedelta()) -> None:
-    unchanged = outbox.c.revision == claimed.revision
-    if not more and connection.execute(outbox.delete().where(_held(claimed), unchanged)).rowcount:
+def finish(connection: sa.Connection, leased: LeasedRow, more: bool, pause: timedelta = timedelta()) -> None:
+    unchanged = outbox.c.revision == leased.revision
+    if not more and connection.execute(outbox.delete().where(_held(leased), unchanged)).rowcount:
         return
     changes = {"lease_token": None, "due_at": now() + pause, "failures": 0, "error": None}
-    verified = {"verify": outbox.c.verify - claimed.verify} | ({} if more else {"created": now()})
-    if not connection.execute(outbox.update().where(_held(claimed)).values(changes | verified)).rowcount:
+    verified = {"verify": outbox.c.verify - leased.verify} | ({} if more else {"created": now()})
+    if not connection.execute(outbox.update().where(_held(leased)).values(changes | verified)).rowcount:
         # The lease ran out, so these writes may have landed on top of a successor's.
-        add(connection, [claimed.user_id], verify=True)
+        add(connection, [leased.user_id], verify=True)
 
 
-def fail(connection: sa.Connection, claimed: Claim, error: str, delay: timedelta) -> None:
+def fail(connection: sa.Connection, leased: LeasedRow, error: str, delay: timedelta) -> None:
     changes = {"lease_token": None, "due_at": now() + delay, "error": error}
-    if not connection.execute(outbox.update().where(_held(claimed)).values(changes)).rowcount:
-        add(connection, [claimed.user_id], verify=True)
+    if not connection.execute(outbox.update().where(_held(leased)).values(changes)).rowcount:
+        add(connection, [leased.user_id], verify=True)
 
 
 def holds(connection: sa.Connection, user_id: int) -> bool:

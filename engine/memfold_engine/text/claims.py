@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.english import FUNCTION_WORDS, NEGATED_AUXILIARIES, word_set
 from memfold_engine.text.words import fold, terms, terms_of_words, words
 
@@ -57,7 +58,7 @@ class Claim:
         return frozenset(term for name in _names(self._text) for term in terms(name))
 
 
-@lru_cache(maxsize=20_000)
+@text_cache(20_000)
 def claim_of(text: str) -> Claim:
     return Claim(text)
 

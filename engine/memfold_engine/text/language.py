@@ -1,11 +1,12 @@
 """Which language a text is in, and how much a word of it tells."""
 
 import math
-from functools import cache, lru_cache
+from functools import cache
 
 import regex
 import wordfreq
 
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.english import FUNCTION_WORDS
 from memfold_engine.text.words import fold, words
 
@@ -47,7 +48,7 @@ def _mostly_latin(text: str) -> bool:
     return kinds.count("latin") >= 0.7 * len(kinds)
 
 
-@lru_cache(maxsize=200_000)
+@text_cache(200_000)
 def zipf(word: str, language: str) -> float:
     """How common a folded word is: log10 of its uses in a billion words. "The" is 7.7, and "walnut" 3.5."""
     table = _frequencies(language)

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import chain
 
 import regex
 import Stemmer
 
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.english import FUNCTION_WORDS, VERB_OF
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -55,7 +55,7 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     return _stem(word[:_LONGEST_WORD])
 
 
-@lru_cache(maxsize=200_000)
+@text_cache(200_000)
 def _stem(word: str) -> tuple[str, ...]:
     """Stemmed by script, not by language: a query is too short to tell its language, and must match all the same."""
     word = _ELISION.sub("", word).removesuffix("'s")
