@@ -1,1 +1,1 @@
-"""Each speed target beside its baseline, measured in one run: `python -m benchmarks.speed`."""
+"""Each speed beside its baseline, measured in one run: `python -m benchmarks.speed`."""

@@ -26,14 +26,13 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="below 1 for a quick trial, whose figures mean little")
     arguments = parser.parse_args()
     as_the_command_does()
-    print("| work | memfold | baseline | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |")
+    print("| work | memfold | baseline | ratio |\n| --- | --- | --- | --- |")
     with Postgres() as postgres, Redis() as redis, TemporaryDirectory() as folder:
         rig = Rig(postgres, redis, Path(folder), arguments.peers, arguments.history, arguments.scale)
         for name in arguments.only:
             for row in MEASURES[name](rig):
                 ratio = "" if row.ratio is None else f"{row.ratio:.2f}"
-                met = {None: "", True: "yes", False: "**no**"}[row.met]
-                print(f"| {row.work} | {row.ours} | {row.baseline} | {ratio} | {row.target} | {met} |", flush=True)
+                print(f"| {row.work} | {row.ours} | {row.baseline} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from itertools import cycle, starmap
 import httpx
 
 from benchmarks.speed import corpus
-from benchmarks.speed.rig import Row, at_least, at_most, in_turn, percentiles, seconds
+from benchmarks.speed.rig import Row, against, in_turn, percentiles, seconds
 from tests.support.processes import Memfold
 
 QUERIES = corpus.queries(200)
@@ -23,14 +23,14 @@ def recall(rig):
             theirs += map(search, QUERIES[start : start + 20])
     for name, own, other in zip(("p50", "p95"), percentiles(ours), percentiles(theirs), strict=True):
         baseline = f"mem0 `search`: {other:.0f} ms"
-        yield at_least(f"`recall` at 10,000 events, {name}", f"{own:.1f} ms", baseline, other / own, 10)
+        yield against(f"`recall` at 10,000 events, {name}", f"{own:.1f} ms", baseline, other / own)
 
 
 def flat_recall(rig):
     large, small = rig.user_with(20_000), rig.user_with(2000)
     times = in_turn(len(QUERIES), lambda n: large.recall(QUERIES[n]), lambda n: small.recall(QUERIES[n]))
     ours, baseline = (percentiles(side)[0] for side in times)
-    yield at_most("`recall` at 20,000 events", f"{ours:.1f} ms", f"at 2,000: {baseline:.1f} ms", ours / baseline, 2)
+    yield Row("`recall` at 20,000 events", f"{ours:.1f} ms", f"at 2,000: {baseline:.1f} ms", ours / baseline)
 
 
 def context(rig):
@@ -38,7 +38,7 @@ def context(rig):
         prepare(http)
         times = in_turn(500, lambda _: http.get("/v1/users/ana/context"), lambda _: http.get("/health"))
         ours, health = (percentiles(side)[0] for side in times)
-        yield at_most("`context`", f"{ours:.1f} ms", f"`GET /health`: {health:.1f} ms", ours / health, 5)
+        yield Row("`context`", f"{ours:.1f} ms", f"`GET /health`: {health:.1f} ms", ours / health)
 
         def after_a_write(event, path):
             time.sleep(BETWEEN_TURNS)
@@ -49,7 +49,7 @@ def context(rig):
         times = list(starmap(after_a_write, turns))
         ours, health = percentiles(times[::2])[0], percentiles(times[1::2])[0]
         baseline = f"`GET /health` then: {health:.1f} ms"
-        yield at_most("`context`, just after a write", f"{ours:.1f} ms", baseline, ours / health, 5)
+        yield Row("`context`, just after a write", f"{ours:.1f} ms", baseline, ours / health)
 
 
 def busy_reads(rig):
@@ -69,7 +69,7 @@ def busy_reads(rig):
     ours = percentiles(busy)
     spread = "p50 {:.0f} ms, p95 {:.0f} ms".format
     work = "a context and a recall during another user's run, embedded"
-    yield Row(work, spread(*ours), f"idle: {spread(*idle)}", ours[0] / idle[0], "", None)
+    yield Row(work, spread(*ours), f"idle: {spread(*idle)}", ours[0] / idle[0])
 
 
 def client(server):

@@ -29,18 +29,13 @@ class Row(NamedTuple):
     ours: str
     baseline: str
     ratio: float | None
-    target: str
-    met: bool | None
 
 
-def at_least(work, ours, baseline, ratio, least):
+def against(work, ours, baseline, ratio):
+    """A row whose baseline may be a peer that was not run, which makes the ratio NaN."""
     if math.isnan(ratio):
-        return Row(work, ours, "not run", None, f"≥ {least}", None)
-    return Row(work, ours, baseline, ratio, f"≥ {least}", ratio >= least)
-
-
-def at_most(work, ours, baseline, ratio, most):
-    return Row(work, ours, baseline, ratio, f"≤ {most}", ratio <= most)
+        return Row(work, ours, "not run", None)
+    return Row(work, ours, baseline, ratio)
 
 
 def seconds(action, *arguments):

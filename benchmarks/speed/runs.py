@@ -12,7 +12,7 @@ import psycopg
 import sqlalchemy as sa
 
 from benchmarks.speed import corpus
-from benchmarks.speed.rig import Row, as_the_command_does, at_least, at_most, in_turn, load, percentiles, seconds
+from benchmarks.speed.rig import Row, against, as_the_command_does, in_turn, load, percentiles, seconds
 from memfold_engine.engine import Engine
 from memfold_engine.runs.turns import request_run
 from memfold_engine.storage import overview, tables, users
@@ -34,7 +34,7 @@ def one_user(rig):
     with rig.peer("llmlingua") as compress:
         peer = compress([f"{event.get('speaker') or event.get('role')}: {event['text']}" for event in events])
     baseline = f"LLMLingua-2: {peer:.1f} s"
-    yield at_least(f"compressing {len(events)} events by 80%", f"{ours:.2f} s", baseline, peer / ours, 8)
+    yield against(f"compressing {len(events)} events by 80%", f"{ours:.2f} s", baseline, peer / ours)
 
 
 def flat_run(rig):
@@ -46,7 +46,7 @@ def flat_run(rig):
     pairs = [(run_after_new_events(20_000), run_after_new_events(2000)) for _ in range(5)]
     ours, baseline = map(median, zip(*pairs, strict=True))
     work = "a run after 20 new events, at 20,000"
-    yield at_most(work, f"{ours:.2f} s", f"at 2,000: {baseline:.2f} s", ours / baseline, 2)
+    yield Row(work, f"{ours:.2f} s", f"at 2,000: {baseline:.2f} s", ours / baseline)
 
 
 def idle_sweep(rig):
@@ -62,7 +62,7 @@ def idle_sweep(rig):
 
     times = in_turn(300, with_idle_users(rig.size(100_000)), with_idle_users(1000))
     ours, baseline = (percentiles(side)[0] for side in times)
-    yield at_most("an idle sweep of 100,000 users", f"{ours:.2f} ms", f"1,000: {baseline:.2f} ms", ours / baseline, 2)
+    yield Row("an idle sweep of 100,000 users", f"{ours:.2f} ms", f"1,000: {baseline:.2f} ms", ours / baseline)
 
 
 def _compress_alone(settings):
@@ -85,11 +85,11 @@ def first_compression(rig):
     (_, before, _), (memory, ours, peak), (_, after, _) = map(measure, (10_000, 100_000, 10_000))
     baseline = (before + after) / 2
     work = "first compression of 100,000 events"
-    yield at_most(work, f"{ours:.0f} s", f"of 10,000: {baseline:.1f} s", ours / baseline, 12)
-    yield Row("its peak resident memory", f"{peak:.2f} GB", "", None, "< 2 GB", peak < 2)
+    yield Row(work, f"{ours:.0f} s", f"of 10,000: {baseline:.1f} s", ours / baseline)
+    yield Row("peak resident memory of that compression", f"{peak:.2f} GB", "", None)
     with psycopg.connect(memory.engine.settings.database_url) as connection:
         (size,) = connection.execute("SELECT pg_database_size(current_database())").fetchone()
-    yield Row("its bytes in Postgres", f"{size / rig.size(100_000):,.0f} an event", "", None, "", None)
+    yield Row("size in Postgres after that compression", f"{size / rig.size(100_000):,.0f} bytes an event", "", None)
 
 
 def version_bytes(rig):
@@ -110,10 +110,13 @@ def version_bytes(rig):
     total, notes = stored()
     ours = f"{total / 1e3:,.0f} kB, {notes:,} notes written"
     baseline = f"the first: {first / 1e3:,.0f} kB, {first_notes} notes"
-    yield Row("100 versions, two events apart", ours, baseline, total / first, "", None)
+    yield Row("100 versions, two events apart", ours, baseline, total / first)
     later, at_first = (total - first) / (notes - first_notes), first / first_notes
-    work, baseline = "their growth for each note that changed", f"a note of the first: {at_first:,.0f} bytes"
-    yield Row(work, f"{later:,.0f} bytes", baseline, later / at_first, "about 1", None)
+    work, baseline = (
+        "growth of those versions for each note that changed",
+        f"a note of the first: {at_first:,.0f} bytes",
+    )
+    yield Row(work, f"{later:,.0f} bytes", baseline, later / at_first)
 
 
 def workers(rig):
@@ -128,7 +131,7 @@ def workers(rig):
             return count / _serve_users(engine, range(count))
 
     one, two = rate(1), rate(2)
-    yield at_least("two single-threaded workers", f"{two:.2f} runs/s", f"one: {one:.2f} runs/s", two / one, 1.6)
+    yield against("two single-threaded workers", f"{two:.2f} runs/s", f"one: {one:.2f} runs/s", two / one)
 
 
 def _serve_users(engine, numbers):

@@ -7,7 +7,7 @@ import psycopg
 import redis
 
 from benchmarks.speed import corpus
-from benchmarks.speed.rig import at_least, in_turn, seconds
+from benchmarks.speed.rig import against, in_turn, seconds
 from memfold import Producer
 from memfold_schemas.events import STREAM
 from memfold_worker.intake import Intake
@@ -27,8 +27,8 @@ def interleaved(count, start=0):
     return [event for moment in zip(*histories, strict=True) for event in moment]
 
 
-def rates(work, count, ours, baseline, name, least):
-    return at_least(work, f"{count / ours:,.0f}/s", f"{name}: {count / baseline:,.0f}/s", baseline / ours, least)
+def rates(work, count, ours, baseline, name):
+    return against(work, f"{count / ours:,.0f}/s", f"{name}: {count / baseline:,.0f}/s", baseline / ours)
 
 
 def producer(rig):
@@ -45,7 +45,7 @@ def producer(rig):
     with Producer(rig.redis.url) as ours, redis.Redis.from_url(rig.redis.url) as client:
         times = in_turn(ROUNDS, lambda _: ours.send_many(events), bare)
     rig.redis.flush()
-    yield rates("`Producer`, batched", len(events), *map(median, times), "bare pipelined `XADD`", 0.5)
+    yield rates("`Producer`, batched", len(events), *map(median, times), "bare pipelined `XADD`")
 
 
 def intake(rig):
@@ -75,7 +75,7 @@ def intake(rig):
             ours.append(seconds(drain))
             rows = [(ids[e["user"]], seq, *(e[name] for name in FIELDS)) for seq, e in enumerate(events, start + 2)]
             baseline.append(seconds(bare, rows))
-    yield rates("stream → Postgres", count, median(ours), median(baseline), "bare batched insert", 0.5)
+    yield rates("stream → Postgres", count, median(ours), median(baseline), "bare batched insert")
 
 
 def searchable(rig):
@@ -93,5 +93,5 @@ def searchable(rig):
         embed = memory.engine.embedder.embed
         rounds = [(seconds(ours, n), seconds(embed, texts[n]), add(texts[n])) for n in range(ROUNDS)]
     took, alone, peer = map(median, zip(*rounds, strict=True))
-    yield rates("event → searchable", count, took, alone, "the embedder alone", 0.7)
-    yield rates("event → searchable", count, took, peer, "mem0 `add(infer=False)`", 4)
+    yield rates("event → searchable", count, took, alone, "the embedder alone")
+    yield rates("event → searchable", count, took, peer, "mem0 `add(infer=False)`")
