@@ -8,12 +8,14 @@ from memfold_engine.compression.folding import fold
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.rendering import render
-from memfold_engine.text.claims import NEGATIONS, claim_of
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.sentences import passages
 from memfold_engine.text.words import words
 from memfold_engine.values import Passage, passage_key, unit
 from tests.meaning.histories import START
 
+NEGATIONS = any_language().negations
 VOCABULARY = (
     "I I'm we my she it Ben Porto not never don't no if unless and but so really a the 5 50 3.5 two mg took take moved "
     'is was allergic dog Well, Thanks! yes , . . ? ! - : " ( ) 1. \n \n ``` | 花生 不 。'

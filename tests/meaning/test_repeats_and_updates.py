@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from memfold_engine.compression.paraphrases import says_all_of
+from memfold_engine.text.languages.english.paraphrases import says_all_of
 from tests.meaning.histories import START, chatter, compressed, scattered, stamped
 
 TOLD_THRICE = [

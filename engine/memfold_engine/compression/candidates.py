@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from memfold_engine.text.claims import Claim
+from memfold_engine.text.language import Language
 from memfold_engine.values import Passage, Vector
 from memfold_schemas.notes import Kind, Period
 
@@ -20,7 +21,7 @@ class Candidate:
     supports: tuple[Passage, ...]
     """The passages whose words it holds. The first gives its date and speaker."""
     speaker: str | None
-    language: str
+    language: Language
     position: int = 0
     """Its place in its passage. A gap between two shows that something was left out."""
     form: Form = "statement"

@@ -6,7 +6,6 @@ from datetime import date, datetime
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.prompt.rendering import first_day
-from memfold_engine.text.cues import RELATIVE_TIME
 from memfold_schemas.notes import Period
 
 # A heading costs about seven tokens, so this keeps them to a sixth of the budget.
@@ -21,7 +20,9 @@ def set_periods(candidates: Sequence[Candidate], budget: int) -> None:
         period = periods.get(candidate.passage.time.date())
         # "Yesterday" needs its own day above it.
         if period and not (
-            RELATIVE_TIME.search(candidate.said) or candidate.passage.pinned or candidate.form == "block"
+            candidate.language.relative_time.search(candidate.said)
+            or candidate.passage.pinned
+            or candidate.form == "block"
         ):
             candidate.period, candidate.rolled_up = period, True
         if candidate.kind == "summary":

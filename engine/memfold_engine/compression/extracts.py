@@ -4,33 +4,21 @@ import re
 from collections.abc import Collection, Iterator
 
 from memfold_engine.compression.candidates import Candidate, Form
-from memfold_engine.compression.layout import paragraphs, whole_sentences
+from memfold_engine.compression.layout import paragraphs, plain, whole_sentences
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.clauses import clauses
-from memfold_engine.text.cues import FOLLOWS_ON, REFERS_BACK
-from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK, THIRD_PERSON
-from memfold_engine.text.language import is_plainly_english, language_of, zipf
+from memfold_engine.text.detection import language_of
+from memfold_engine.text.frequencies import zipf
+from memfold_engine.text.language import Language
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.sentences import sentences
-from memfold_engine.text.shortening import plain, shorten, without_greeting, without_subject
 from memfold_engine.text.words import terms, words
 from memfold_engine.values import Passage
 
 _QUESTION = re.compile(r"[?？؟][\s!?\"')]*$")
 _LIST_NUMBER = re.compile(r"\d{1,3}[.)] (?=\S)")
-_ANOTHER = re.compile(r"(?:my|our|his|her|their|he|she|they)\b", re.I)
 _NAME_ZIPF = 5.2
-_GOVERNS = re.compile(r"\b(?:avoid|if|unless|myths?|stopped|wrote|writes|said|says|told|asked|dream\w*)\b", re.I)
-_YES_OR_NO = re.compile(r"(?:yes|yeah|yep|yup|no|nope|never|sure|not really|not yet)\b", re.I)
-_OPEN_QUESTION = re.compile(r"\b(?:what|which|who|when|where|why|how)\b", re.I)
-_YES_OR_NO_QUESTION = re.compile(r"(?:do|does|did|is|are|was|were|have|has|shall|should|will|would|may)\b", re.I)
-_INVITES_A_VALUE = re.compile(r"\b(?:any\w*|some\w*|or|what|which|who|when|where|why|how)\b", re.I)
 _CLOSED = re.compile(r"[.?;:…。！？؟।\]`|\u0e01-\u0e4e]$|[.!?。][\"”')」]$")
-_POINTS_AT_A_VALUE = re.compile(
-    r"(?i:(?:(?:oh|well|um|uh|hmm),? )?(?:it's|it is|it was|that's|that was|that would be) |(?:oh|well|um|uh|hmm), )"
-    r"(?:(?:in|on|at|about) )?(?!I\b)[A-Z\d]"
-)
 _SHORT_ANSWER_TERMS = 5
-_PRONOUNS = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON | {"that's", "it's", "this", "that"}
 
 
 def extracts(passage: Passage, preceding: Passage | None, listeners: Collection[str]) -> list[Candidate]:
@@ -55,35 +43,37 @@ def _finished(passage: Passage, found: list[Candidate]) -> list[Candidate]:
     return found
 
 
-def _candidates(passage: Passage, language: str, listeners: Collection[str], reword: bool) -> Iterator[Candidate]:
+def _candidates(passage: Passage, language: Language, listeners: Collection[str], reword: bool) -> Iterator[Candidate]:
     last = lead_in = None
-    reword = reword and language == "en"
     about_oneself = reword and bool(passage.speaker)
     for position, (number, said, form) in enumerate(_pieces(passage.text, language, listeners, reword)):
-        text = shorten(said) if reword and form != "block" and is_plainly_english(said) else said
+        text = language.shorten(said) if reword and form != "block" and language.is_certain(said) else said
         candidate = Candidate(
             number + text, said, claim_of(said), (passage,), passage.speaker, language, position, form
         )
         # After "My sister is a doctor", a bare "moved to Porto" would be her move.
-        about_oneself = about_oneself and not (_ANOTHER.match(said) or _names_a_subject(said, language))
+        about_oneself = about_oneself and not (language.about_another.match(said) or _names_a_subject(said, language))
         if about_oneself and form == "statement" and not number:
-            candidate.text = without_subject(text)
+            candidate.text = language.without_subject(text)
             candidate.subject = text.removesuffix(candidate.text)
-        follows = FOLLOWS_ON.match(said) or REFERS_BACK.match(said)
+        follows = language.follows_on.match(said) or language.refers_back.match(said)
         candidate.after = last if last and last.form == "statement" and follows else lead_in
         if form == "statement" and said.endswith((":", "：")):
             # What stands under "Never take:" or "Ben wrote:" is not true alone.
-            governs = candidate.claim.negated or _GOVERNS.search(said)
+            governs = candidate.claim.negated or language.governs_a_list.search(said)
             candidate.after, lead_in = (last if follows else None), (candidate if governs else None)
             about_oneself = False
         last = candidate
         yield candidate
 
 
-def _names_a_subject(said: str, language: str) -> bool:
+def _names_a_subject(said: str, language: Language) -> bool:
     first = words(said)[:2]
     return (
-        len(first) == 2 and zipf(first[0], language) < _NAME_ZIPF and first[0] not in SMALL_TALK and said[0].isupper()
+        len(first) == 2
+        and zipf(first[0], language) < _NAME_ZIPF
+        and first[0] not in language.small_talk
+        and said[0].isupper()
     )
 
 
@@ -94,16 +84,16 @@ def _closed(text: str) -> str:
     return text if _CLOSED.search(text) else f"{text}."
 
 
-def _pieces(text: str, language: str, listeners: Collection[str], split: bool) -> Iterator[tuple[str, str, Form]]:
+def _pieces(text: str, language: Language, listeners: Collection[str], split: bool) -> Iterator[tuple[str, str, Form]]:
     """Each with the number that it has in a list, if any."""
-    for line, is_block in paragraphs(text):
+    for line, is_block in paragraphs(text, language):
         if is_block:
             yield "", line, "block"
             continue
         number = found[0] if (found := _LIST_NUMBER.match(line := plain(line))) else ""
         for sentence in whole_sentences(line.removeprefix(number), language):
-            kept = without_greeting(sentence, listeners) if language == "en" else sentence
-            for part in filter(words, clauses(kept) if split else [kept]):
+            kept = language.without_greeting(sentence, listeners)
+            for part in filter(words, language.clauses(kept) if split else [kept]):
                 yield number, part, "question" if _QUESTION.search(part) else "statement"
                 number = ""
 
@@ -135,15 +125,16 @@ def may_answer(passage: Passage, preceding: Passage) -> bool:
 
 def _is_put_to_someone(question: str) -> bool:
     """With no speakers to show a conversation, a question may be a headline or a search."""
-    return not SECOND_PERSON.isdisjoint(words(question)) and sum(w[0].isupper() for w in question.split()) <= 2
+    addressed = not any_language().second_person.isdisjoint(words(question))
+    return addressed and sum(w[0].isupper() for w in question.split()) <= 2
 
 
-def _opening(passage: Passage, language: str) -> str | None:
+def _opening(passage: Passage, language: Language) -> str | None:
     return next(iter(whole_sentences(plain(passage.text), language)), None)
 
 
 def _with_question(
-    passage: Passage, preceding: Passage, question: str, found: list[Candidate], language: str
+    passage: Passage, preceding: Passage, question: str, found: list[Candidate], language: Language
 ) -> list[Candidate]:
     """A short answer means nothing without its question, so the two become one candidate."""
     opening = _opening(passage, language) or ""
@@ -160,17 +151,19 @@ def _with_question(
 
 
 def _is_short_answer(sentence: str, question: str, whole: bool) -> bool:
-    said = words(sentence)
+    """The one definition of a short answer. It is too short to tell its language, so every language is tried."""
+    said, language = words(sentence), any_language()
     if _QUESTION.search(sentence) or len(terms(sentence)) > _SHORT_ANSWER_TERMS:
         return False
-    if _YES_OR_NO.match(sentence):
-        return (whole or len(said) == 1) and not _OPEN_QUESTION.search(question)
-    if _POINTS_AT_A_VALUE.match(sentence):
+    if language.yes_or_no.match(sentence):
+        return (whole or len(said) == 1) and not language.open_question.search(question)
+    if language.points_at_a_value.match(sentence):
         return whole
-    if not said or SMALL_TALK.intersection(said):
+    if not said or language.small_talk.intersection(said):
         return False
-    if len(said) > 1 and _YES_OR_NO_QUESTION.match(question) and not _INVITES_A_VALUE.search(question):
+    if len(said) > 1 and language.yes_or_no_question.match(question) and not language.invites_a_value.search(question):
         return False
+    pronouns = language.first_person | language.second_person | language.third_person | language.demonstratives
     if whole:
-        return not terms(sentence) or _PRONOUNS.isdisjoint(said[:2])
-    return _PRONOUNS.isdisjoint(said) and bool(terms(sentence))
+        return not terms(sentence) or pronouns.isdisjoint(said[:2])
+    return pronouns.isdisjoint(said) and bool(terms(sentence))

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from memfold_engine.text.english import SMALL_TALK
-from memfold_engine.text.language import language_of, zipf
+from memfold_engine.text.detection import language_of
+from memfold_engine.text.frequencies import zipf
+from memfold_engine.text.language import Language
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
 
 UNNAMED = "other"
@@ -50,11 +51,13 @@ def telling_words(groups: Sequence[Sequence[str]], speakers: Collection[str], le
     return ranked
 
 
-def _telling(text: str, language: str) -> Iterator[tuple[str, str]]:
+def _telling(text: str, language: Language) -> Iterator[tuple[str, str]]:
     for word in words(text):
         if UNSPACED.match(word):
             yield from ((term, term) for term in terms_of_word(word) if len(term) > 1)
-        elif word.isalpha() and len(word) > 2 and zipf(word, language) < _TOO_COMMON and word not in SMALL_TALK:
+        elif (
+            word.isalpha() and len(word) > 2 and zipf(word, language) < _TOO_COMMON and word not in language.small_talk
+        ):
             yield from ((term, word) for term in terms_of_word(word))
 
 

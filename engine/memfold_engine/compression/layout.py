@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from memfold_engine.text.claims import NEGATIONS
-from memfold_engine.text.english import AUXILIARIES, CONJUNCTIONS, PREPOSITIONS, word_set
+from memfold_engine.text.language import Language
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.sentences import sentences
 
 _BLOCK_LINE = re.compile(
@@ -13,26 +13,24 @@ _BLOCK_LINE = re.compile(
     r"^(?:def \w+\(|class \w+[(:]|import [\w.]+$|from [\w.]+ import |@\w+(?:$|[.(])|\$ |>>> |[\w.]+\(.*\)$)"
 )
 _ASIDE = re.compile(r"(?<=[.!?…] )(?=\[)")
-# A sentence that takes back or limits the one before it.
-_RETRACTION = re.compile(
-    r"\(?(?:(?:but|well|ok|okay|haha|lol|oh),? )?(?:(?:i'm |i was )?(?:just |only )?(?:kidding|joking)|jk|not really|"
-    r"scratch that|no,? wait|wait,? no|actually,? no|(?:sorry|oops|no),? i meant?|i meant?|i lied|not any ?more|"
-    r"(?:that|this|it)(?:'s| is| was) (?:not true|a lie|a joke|false|wrong)|(?:that|this|it) (?:isn't|wasn't) true|"
-    r"only (?:if|when)|unless|except|provided|assuming|as long as|or so|or not|never ?mind|correction|make that)\b",
-    re.I,
-)
-_UNFINISHED = NEGATIONS | AUXILIARIES | CONJUNCTIONS | PREPOSITIONS | word_set("a an the my")
+_EMPHASIS = re.compile(r"(?<![\w*])\*\*(?=\S)([^*\n]+)\*\*(?!\w)")
+_BULLET = re.compile(r"^\s*(?:[-*•]|#{1,6})\s+(?=\D)")
 _ITEM = re.compile(r"\s*(?:[-*•#]|\d+[.)] )")
 
 
-def paragraphs(text: str) -> Iterator[tuple[str, bool]]:
+def plain(line: str) -> str:
+    """A line without Markdown's emphasis and bullets, and with one kind of apostrophe and space."""
+    return " ".join(_EMPHASIS.sub(r"\1", _BULLET.sub("", line)).replace("’", "'").split())
+
+
+def paragraphs(text: str, language: Language) -> Iterator[tuple[str, bool]]:
     """Each with whether it is code or a table, which lose their meaning if they are shortened."""
     for is_block, marked in groupby(_marked_lines(text), key=lambda pair: pair[0]):
         lines = [line for _, line in marked]
         if is_block:
             yield "\n".join(lines), True
         else:
-            yield from ((line, False) for line in _unwrapped(lines))
+            yield from ((line, False) for line in _unwrapped(lines, language))
 
 
 def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
@@ -44,25 +42,26 @@ def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
             yield fenced or is_fence or bool(_BLOCK_LINE.search(line)), line
 
 
-def _unwrapped(lines: list[str]) -> list[str]:
+def _unwrapped(lines: list[str], language: Language) -> list[str]:
     """Mail and plain files break lines in mid-sentence, which could part a "not" from its verb."""
     found = lines[:1]
     for line in lines[1:]:
         last = found[-1].rstrip()
-        unfinished = last.endswith(",") or last.split()[-1].lower() in _UNFINISHED
+        word = last.split()[-1].lower()
+        unfinished = last.endswith(",") or word in language.unfinished or word in any_language().negations
         runs_on = line.lstrip()[0].islower() and last[-1] not in ".!?:"
-        if (unfinished or runs_on or _RETRACTION.match(line)) and not _ITEM.match(line):
+        if (unfinished or runs_on or language.retraction.match(line)) and not _ITEM.match(line):
             found[-1] = f"{last} {line}"
         else:
             found.append(line)
     return found
 
 
-def whole_sentences(line: str, language: str) -> list[str]:
+def whole_sentences(line: str, language: Language) -> list[str]:
     """Sentences, each with any that takes it back, and with the rest of a quotation that it opens."""
     found: list[str] = []
-    for sentence in (piece.strip() for whole in sentences(line, language) for piece in _ASIDE.split(whole)):
-        if found and (_RETRACTION.match(sentence) or _opens_a_quotation(found[-1], line)):
+    for sentence in (piece.strip() for whole in sentences(line, language.code) for piece in _ASIDE.split(whole)):
+        if found and (language.retraction.match(sentence) or _opens_a_quotation(found[-1], line)):
             found[-1] += f" {sentence}"
         else:
             found.append(sentence)

@@ -1,6 +1,5 @@
 """What a run has read, and the weighed candidates that come of it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,19 +8,18 @@ from itertools import accumulate
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
 from memfold_engine.compression.extracts import extracts
-from memfold_engine.compression.repeats import fold_repeats
+from memfold_engine.compression.repeats import merge_repeats
 from memfold_engine.compression.salience import favour_summaries, favour_the_unusual, weigh
 from memfold_engine.compression.topics import Topics
-from memfold_engine.compression.updates import Statement, updates
+from memfold_engine.compression.updates import Remark, updates
 from memfold_engine.prompt.rendering import GUTTER
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.language import language_of
+from memfold_engine.text.detection import language_of
 from memfold_engine.values import Count, Passage, Summary, Vector
 
 _OUTDATED, _A_CHANGE = 0.6, 1.4
 # Room for a note's heading and speaker.
 _FRAME_TOKENS = 15
-_KEPT_SUBJECT = re.compile(r"I(?:'m)?(?= )")
 
 
 @dataclass
@@ -45,7 +43,7 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
     found = [*_extracts(material), *_summaries(material)]
     weigh(found, material.passages, material.preceding, material.queries)
     favour_summaries(found)
-    found = sorted(fold_repeats(found), key=lambda candidate: candidate.order)
+    found = sorted(merge_repeats(found), key=lambda candidate: candidate.order)
     staying = set(found)
     set_periods(found, budget)
     favour_the_unusual(found, material.passages, topics.of_passage)
@@ -58,7 +56,7 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
         if candidate.form == "block" and candidate.passage.part == 0:
             candidate.text = _start_of(candidate.text, budget - _FRAME_TOKENS, count)
         candidate.tokens = count(" " + GUTTER.join(candidate.text.splitlines()))
-        if candidate.speaker and (own := _KEPT_SUBJECT.match(candidate.text)):
+        if candidate.speaker and (own := candidate.language.own_subject.match(candidate.text)):
             # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
             candidate.salience *= candidate.tokens / max(1, candidate.tokens - count(" " + own[0]))
     changes = dict(_updates([c for c in found if c.form in ("statement", "answer")]))
@@ -102,7 +100,7 @@ def _summaries(material: Material) -> Iterator[Candidate]:
 def _updates(oldest_first: Sequence[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
     """Each statement with a later one that changes it, as the words show or as the LLM marked."""
     statements = [
-        Statement(c.said, c.claim, c.passage.speaker, c.passage.event, c.vector, c.alone or c.kind == "summary")
+        Remark(c.said, c.claim, c.passage.speaker, c.passage.event, c.vector, c.alone or c.kind == "summary")
         for c in oldest_first
     ]
     yield from ((oldest_first[old], oldest_first[new]) for old, new in updates(statements))

@@ -6,7 +6,6 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.extracts import question_answered
 from memfold_engine.compression.selection import note_of
-from memfold_engine.text.cues import REFERS_BACK
 from memfold_engine.values import Entry, Part, Passage, centre, verbatim
 from memfold_schemas.notes import Kind, Note
 
@@ -66,8 +65,16 @@ def _joinable(candidate: Candidate, following: Candidate | None) -> str:
         return candidate.text
     adjacent = following.passage is candidate.passage and following.position == candidate.position + 1
     if adjacent:
-        return candidate.text.removesuffix(".") + "," if following.text.startswith("which ") else candidate.text
-    return candidate.text.removesuffix(".") + "..." if REFERS_BACK.match(following.text) else candidate.text
+        return (
+            candidate.text.removesuffix(".") + ","
+            if following.language.relative_clause.match(following.text)
+            else candidate.text
+        )
+    return (
+        candidate.text.removesuffix(".") + "..."
+        if following.language.refers_back.match(following.text)
+        else candidate.text
+    )
 
 
 def _kind(group: Sequence[Candidate]) -> Kind:

@@ -6,23 +6,22 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.paraphrases import says_all_of, things_in
-from memfold_engine.text.cues import own_day
+from memfold_engine.text.claims import own_day
 
 _PARAPHRASE = 0.7
 _MOST_COMPARED = 10
 
 
-def fold_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
+def merge_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The candidates that stay, in order. Of each set of repeats that is the fullest, and of equals the newest."""
     by_speaker: dict[str | None, list[Candidate]] = defaultdict(list)
-    for candidate in _fold_exact(candidates):
+    for candidate in _merge_exact(candidates):
         by_speaker[candidate.speaker].append(candidate)
-    staying = {candidate for own in by_speaker.values() for candidate in _fold_paraphrases(own)}
+    staying = {candidate for own in by_speaker.values() for candidate in _merge_paraphrases(own)}
     return [candidate for candidate in candidates if candidate in staying]
 
 
-def _fold_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
+def _merge_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Newest first."""
     newest: dict[object, Candidate] = {}
     needed: set[Candidate | None] = set()
@@ -39,29 +38,29 @@ def _fold_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
     return list(newest.values())
 
 
-def _fold_paraphrases(own: list[Candidate]) -> list[Candidate]:
+def _merge_paraphrases(own: list[Candidate]) -> list[Candidate]:
     tied = {one for candidate in own if candidate.after for one in (candidate, candidate.after)}
     tied |= {candidate for candidate in own if candidate.passage.pinned}
-    # The default embedder reads only English; to it, two unrelated Thai sentences look the same.
-    comparable = [c for c in own if c.language == "en" and c.form != "block" and c not in tied and things_in(c.said)]
-    folded: set[Candidate] = set()
+    # Close vectors are not enough: to the default embedder, two unrelated Thai sentences look the same.
+    comparable = [c for c in own if c.form != "block" and c not in tied and c.language.things_in(c.said)]
+    merged: set[Candidate] = set()
     for newer, older in _suspects(comparable):
-        if newer in folded or older in folded or (newer.form, _day(newer)) != (older.form, _day(older)):
+        if newer in merged or older in merged or (newer.form, _day(newer)) != (older.form, _day(older)):
             continue
         for kept, repeat in ((newer, older), (older, newer)):
-            if says_all_of(kept.said, repeat.said):
+            if kept.language is repeat.language and kept.language.says_all_of(kept.said, repeat.said):
                 _absorb(kept, repeat)
-                folded.add(repeat)
+                merged.add(repeat)
                 break
-    return [candidate for candidate in own if candidate not in folded]
+    return [candidate for candidate in own if candidate not in merged]
 
 
 def _suspects(newest_first: list[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
     """Pairs, the newer first, that name the same things or have close vectors."""
     naming: dict[frozenset[str], list[Candidate]] = defaultdict(list)
     for candidate in newest_first:
-        alike = naming[things_in(candidate.said)]
-        if len(things_in(candidate.said)) > 1:
+        alike = naming[candidate.language.things_in(candidate.said)]
+        if len(candidate.language.things_in(candidate.said)) > 1:
             yield from ((newer, candidate) for newer in alike[:_MOST_COMPARED])
         alike.append(candidate)
     embedded = [candidate for candidate in newest_first if candidate.alone or candidate.kind == "summary"]

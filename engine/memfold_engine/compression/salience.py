@@ -11,10 +11,10 @@ import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.extracts import last_question
-from memfold_engine.text import cues
-from memfold_engine.text.claims import NUMBER_WORDS, claim_of
-from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
-from memfold_engine.text.language import zipf
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.frequencies import zipf
+from memfold_engine.text.language import Language
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
 from memfold_engine.values import Passage, Vector, centre
 
@@ -99,11 +99,15 @@ def _is_a_fact(candidate: Candidate) -> bool:
     """Small talk is unlike any topic too."""
     if candidate.form not in ("statement", "answer") or candidate.passage.is_machine:
         return False
-    said = words(candidate.said)
+    said, language = words(candidate.said), candidate.language
     if candidate.form == "answer":
-        return any(terms_of_word(word) for word in said if word not in SMALL_TALK)
-    fewest = 2 if FIRST_PERSON.isdisjoint(said) else 1
-    return len(candidate.claim.terms) >= fewest and SMALL_TALK.isdisjoint(said) and SECOND_PERSON.isdisjoint(said)
+        return any(terms_of_word(word) for word in said if word not in language.small_talk)
+    fewest = 2 if language.first_person.isdisjoint(said) else 1
+    return (
+        len(candidate.claim.terms) >= fewest
+        and language.small_talk.isdisjoint(said)
+        and language.second_person.isdisjoint(said)
+    )
 
 
 def _by_another(neighbour: Passage | None, passage: Passage) -> Passage | None:
@@ -138,8 +142,8 @@ def _rarity_in_language(candidate: Candidate) -> Iterator[tuple[str, float]]:
         yield from ((term, rarity * (_NAME if term in candidate.claim.names else 1)) for term in terms_of_word(word))
 
 
-def _word_rarity(word: str, language: str) -> float:
-    if word[0].isdigit() or word in NUMBER_WORDS:
+def _word_rarity(word: str, language: Language) -> float:
+    if word[0].isdigit() or word in language.number_words:
         return _NUMBER
     if not word.isascii() and UNSPACED.match(word):
         return 1.5
@@ -147,28 +151,28 @@ def _word_rarity(word: str, language: str) -> float:
         return 0.1
     # Capped, because the rarest words are as often slang or typos as facts.
     rarity = math.pow(1.6, 6 - max(3.7, zipf(word, language)))
-    return rarity * (0.5 if word in SMALL_TALK else 0.8 if word.endswith(("ly", "ing", "ed")) else 1)
+    return rarity * (0.5 if word in language.small_talk else 0.8 if word.endswith(tuple(language.weak_endings)) else 1)
 
 
 def _by_wording(candidate: Candidate) -> dict[str, float]:
-    text, form = candidate.said, candidate.form
+    text, form, language = candidate.said, candidate.form, candidate.language
     said = set(words(text))
-    own = form == "answer" or not FIRST_PERSON.isdisjoint(said)
-    theirs = form != "answer" and not SECOND_PERSON.isdisjoint(said)
+    own = form == "answer" or not language.first_person.isdisjoint(said)
+    theirs = form != "answer" and not language.second_person.isdisjoint(said)
     stated = form != "question" and not theirs and not candidate.passage.is_machine
     factors = {
         "a question": (form == "question", 0.4),
         "code or a table": (form == "block", 0.5),
         "an aside": (text.startswith(("[", "(")), 0.75),
         "about the speaker": (own, 1.25),
-        "about what is theirs": (not said.isdisjoint(("my", "our")), 1.2),
+        "about what is theirs": (not said.isdisjoint(language.own_possessives), 1.2),
         "about the listener": (theirs, 0.6),
-        "a lasting fact": (own and cues.LASTING.search(text), 1.25),
+        "a lasting fact": (own and language.lasting.search(text), 1.25),
         "has a number": (own and candidate.claim.numbers, 1.8),
-        "happened": (cues.HAPPENED.search(text), 1.5),
-        "hypothetical": (cues.HYPOTHETICAL.search(text), 0.75),
-        "says when": (cues.RELATIVE_TIME.search(text), 1.4),
-        "vital": (stated and cues.VITAL.search(text), 8.0 if own else 3.0),
+        "happened": (language.happened.search(text), 1.5),
+        "hypothetical": (language.hypothetical.search(text), 0.75),
+        "says when": (language.relative_time.search(text), 1.4),
+        "vital": (stated and any_language().vital.search(text), 8.0 if own else 3.0),
     }
     return {name: factor for name, (holds, factor) in factors.items() if holds}
 

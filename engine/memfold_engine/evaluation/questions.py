@@ -5,13 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from memfold_engine.text.claims import NUMBER_WORDS, claim_of
-from memfold_engine.text.words import fold, terms, terms_of_word, words
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.languages import any_language
+from memfold_engine.text.words import normalise, terms, terms_of_word, words
 from memfold_schemas import limits
 from memfold_schemas.events import Event, Name, Text
-
-# A prompt that supports a yes need not hold the word.
-_UNTELLING = {"yes"}
 
 
 def _number_as_text(value: Any) -> Any:
@@ -32,7 +30,7 @@ class Question(BaseModel):
     def key_terms(self) -> list[str]:
         """The keywords; else the answer's content words and numbers, less those that the question gives away."""
         if self.keywords:
-            return list(dict.fromkeys(fold(keyword).strip() for keyword in self.keywords))
+            return list(dict.fromkeys(normalise(keyword).strip() for keyword in self.keywords))
         said, asked = _spellings(self.answer), _spellings(self.question)
         return [word for term, word in said.items() if term not in asked] or list(said.values())
 
@@ -63,8 +61,10 @@ class Vocabulary:
 def _spellings(text: str) -> dict[str, str]:
     """Each term, with a way to write it. A number is one term, so that £41,000 earns nothing towards £9,000."""
     found: dict[str, str] = {}
+    language = any_language()
     for word in words(text):
-        if not word.isdecimal() and word not in NUMBER_WORDS and word not in _UNTELLING:
+        # A prompt that supports a yes need not hold the word.
+        if not word.isdecimal() and word not in language.number_words and word not in language.yes_words:
             own = terms_of_word(word)
             found |= {term: word if len(own) == 1 else term for term in own}
     return found | {number: number for number in sorted(claim_of(text).numbers)}

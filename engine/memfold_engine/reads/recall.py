@@ -19,7 +19,7 @@ from memfold_engine.storage.coverage import Coverage
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import Shelf
 from memfold_engine.storage.users import Owner
-from memfold_engine.text.words import fold, terms
+from memfold_engine.text.words import normalise, terms
 from memfold_engine.values import NO_VECTOR, Entry, Passage, passage_key, seq_of, verbatim
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.notes import RECALL_TOKENS, Recall, RecallRequest
@@ -30,7 +30,7 @@ _WITH_NEIGHBOURS = 10
 _EMBEDDED_AT_ONCE = 48
 _SCAN_STEP = 5000
 # A turn of so few characters may need the question before it.
-_SHORT_ANSWER = 40
+_BRIEF_TURN = 40
 
 
 def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
@@ -123,8 +123,8 @@ class _Search:
         before, before_matched = None, False
         for after in range(covered, user.last_seq, _SCAN_STEP):
             for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
-                folded = fold(event.text)
-                matched = any(stem in folded for stem in stems)
+                normalised = normalise(event.text)
+                matched = any(stem in normalised for stem in stems)
                 if before and _may_be_an_answer(event) and (matched or before_matched):
                     kept |= {before.seq: before, event.seq: event}
                 elif matched or event.seq > user.last_seq - _EMBEDDED_AT_ONCE:
@@ -150,4 +150,4 @@ class _Search:
 
 
 def _may_be_an_answer(turn: Passage) -> bool:
-    return len(turn.text) <= _SHORT_ANSWER and not turn.text.endswith("?")
+    return len(turn.text) <= _BRIEF_TURN and not turn.text.endswith("?")

@@ -8,14 +8,13 @@ from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.extracts import extracts, may_answer, sentences_as_said
 from memfold_engine.compression.notes import write_notes
 from memfold_engine.prompt.packing import Prompt
-from memfold_engine.text.claims import claim_of
-from memfold_engine.text.cues import own_day
-from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON, SMALL_TALK
+from memfold_engine.text.claims import claim_of, own_day
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms, words
 from memfold_engine.values import Entry, Passage
 
 _WORD_FOR_WORD = 2
-_EMPTY_TERMS = frozenset(terms(" ".join(SMALL_TALK)))
+_EMPTY_TERMS = frozenset(terms(" ".join(any_language().small_talk)))
 _CHARACTERS_PER_TOKEN = 3
 _MOST_MISSES = 4
 _SHORT_TURN = 150
@@ -97,8 +96,8 @@ def _states_something(candidate: Candidate, asked: frozenset[str]) -> bool:
         return False
     if content & asked or candidate.claim.names or candidate.claim.numbers or (candidate.alone and content):
         return True
-    said = set(words(candidate.said))
-    return len(content) >= 2 and (SECOND_PERSON.isdisjoint(said) or not FIRST_PERSON.isdisjoint(said))
+    said, language = set(words(candidate.said)), candidate.language
+    return len(content) >= 2 and (language.second_person.isdisjoint(said) or not language.first_person.isdisjoint(said))
 
 
 class _Said:

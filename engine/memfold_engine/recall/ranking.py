@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memfold_engine.compression.updates import Statement, announces_a_change, updates
+from memfold_engine.compression.updates import Remark, announces_a_change, updates
 from memfold_engine.prompt.rendering import heading
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
-from memfold_engine.text.language import language_of, zipf
+from memfold_engine.text.detection import language_of
+from memfold_engine.text.frequencies import zipf
 from memfold_engine.text.words import terms, terms_of_word, words
 from memfold_engine.values import Entry, Vector, is_machine, seq_of
 
@@ -73,8 +73,8 @@ def _from_neighbours(entries: Sequence[Entry], own: Vector) -> Vector:
 
 def _named(query: str, entries: Sequence[Entry]) -> Vector:
     """People mostly speak of themselves, so a query about a speaker, or about "me", is answered by that speaker."""
-    asked, said = set(terms(query)), set(words(query))
-    about_the_user = not FIRST_PERSON.isdisjoint(said) and SECOND_PERSON.isdisjoint(said)
+    asked, said, language = set(terms(query)), set(words(query)), language_of(query)
+    about_the_user = not language.first_person.isdisjoint(said) and language.second_person.isdisjoint(said)
 
     def is_named(entry: Entry) -> bool:
         speaker = entry.note.speaker
@@ -90,7 +90,7 @@ def _with_updates(asked: frozenset[str], ranked: list[Entry]) -> list[Entry]:
     further = [entry for entry in ranked[_UPDATES_AMONG:_SHORT_UPDATES_AMONG] if len(entry.note.text) < _ONE_THOUGHT]
     by_time = sorted(ranked[:_UPDATES_AMONG] + further, key=lambda entry: (entry.note.time, entry.key))
     statements = [
-        Statement(note.text, claim_of(note.text), note.speaker, note.sources[-1], vector, len(note.text) < _ONE_THOUGHT)
+        Remark(note.text, claim_of(note.text), note.speaker, note.sources[-1], vector, len(note.text) < _ONE_THOUGHT)
         for note, vector in ((entry.note, entry.vector) for entry in by_time)
     ]
     # Only the latest change of each, so that a row of look-alikes cannot crowd out the next match.
@@ -102,7 +102,7 @@ def _with_updates(asked: frozenset[str], ranked: list[Entry]) -> list[Entry]:
     return ranked
 
 
-def _answers_instead(asked: frozenset[str], old: Statement, new: Statement) -> bool:
+def _answers_instead(asked: frozenset[str], old: Remark, new: Remark) -> bool:
     """A change goes first if it has all that the query matched, or says that it is one and the query names no value."""
     lacking = asked & old.claim.terms - new.claim.terms
     return not lacking or (announces_a_change(new.text) and lacking.isdisjoint(old.claim.names | old.claim.numbers))

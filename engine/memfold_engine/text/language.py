@@ -1,68 +1,133 @@
-"""Which language a text is in, and how much a word of it tells."""
+"""A language as one value: its word classes, its cues, and the functions that reword it."""
 
-import math
-from functools import cache
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 
-import regex
-import wordfreq
+from memfold_schemas.notes import Period
 
-from memfold_engine.text.caches import text_cache
-from memfold_engine.text.english import FUNCTION_WORDS
-from memfold_engine.text.words import fold, words
+Words = frozenset[str]
+"""Words as `words.normalise` spells them: in lower case, without accents."""
+Pattern = re.Pattern[str]
+WriteDate = Callable[[datetime, Period], str]
 
-# English function words that other languages use too.
-_SHARED = frozenset(
-    "a i in is so do no on me was an am as her by to of or we us be he all my also will are for".split()
-)
-_ALIASES = {"no": "nb", "nn": "nb", "tl": "fil", "hr": "sh", "sr": "sh", "bs": "sh"}
-_RAREST_ZIPF = 2.5
-_UNKNOWN_ZIPF = 4.0
-_SCRIPTS = regex.compile(r"(?P<cjk>[\p{Han}\p{Hiragana}\p{Katakana}])|(?P<latin>\p{Latin})|(?P<other>\p{L})")
+NEVER = re.compile(r"\A(?!)")
 
 
-def language_of(text: str) -> str:
-    """An ISO 639 code. Most English is known by its words, without loading the classifier."""
-    found = [word for word in words(text[:1000]) if word[0].isalpha()]
-    english = _frequencies("en")
-    common = sum(english.get(word, 0) > 5e-6 for word in found)
-    telling = any(word in FUNCTION_WORDS and word not in _SHARED for word in found)
-    if common >= len(found) * (0.5 if telling else 0.8) and _mostly_latin(text):
-        return "en"
-    import py3langid
+class Cue:
+    """A pattern in lower case. Lowering the text instead of ignoring case makes a search three times as fast."""
 
-    return str(py3langid.classify(text[:1000])[0])
+    def __init__(self, pattern: str) -> None:
+        self.pattern = re.compile(pattern)
+
+    def search(self, text: str) -> bool:
+        return self.pattern.search(text.lower()) is not None
 
 
-def is_plainly_english(sentence: str) -> bool:
-    """Stricter than `language_of`, for a sentence that is to be reworded: "Il a un chat" must keep its "a"."""
-    found = [word for word in words(sentence) if word[0].isalpha()]
-    english = _frequencies("en")
-    telling = any(word in ("i", "my", "we") or (word in FUNCTION_WORDS and word not in _SHARED) for word in found)
-    return telling and sum(english.get(word, 0) > 5e-6 for word in found) >= len(found) / 2
+NO_CUE = Cue(NEVER.pattern)
 
 
-def _mostly_latin(text: str) -> bool:
-    if text.isascii():
-        return True
-    kinds = [match.lastgroup for match in _SCRIPTS.finditer(text[:300])]
-    return kinds.count("latin") >= 0.7 * len(kinds)
+def any_of(*phrases: str) -> Cue:
+    """A cue that matches whole words or phrases. For a stem, or a script without spaces, use `Cue` itself."""
+    return Cue(rf"\b(?:{'|'.join(phrases)})\b")
 
 
-@text_cache(200_000)
-def zipf(word: str, language: str) -> float:
-    """How common a folded word is: log10 of its uses in a billion words. "The" is 7.7, and "walnut" 3.5."""
-    table = _frequencies(language)
-    if not table:
-        return _UNKNOWN_ZIPF
-    frequency = table.get(word.removesuffix("'s"))
-    return math.log10(frequency) + 9 if frequency else _RAREST_ZIPF
+def word_set(text: str) -> Words:
+    return frozenset(text.split())
 
 
-@cache
-def _frequencies(language: str) -> dict[str, float]:
-    language = _ALIASES.get(language, language)
-    if language not in wordfreq.available_languages("small"):
-        return {}
-    listed = wordfreq.get_frequency_dict(language, "small")
-    # Rarest first, so that of two words that differ only in accents the commoner counts.
-    return {fold(word): frequency for word, frequency in reversed(listed.items())}
+@dataclass(frozen=True, eq=False)
+class Language:
+    """With the defaults, no word has a class, no cue matches and no sentence is reworded."""
+
+    code: str = "und"
+    """The ISO 639 code, which also chooses the word frequencies and the rules for splitting sentences."""
+
+    # Word classes.
+    first_person: Words = frozenset()
+    second_person: Words = frozenset()
+    third_person: Words = frozenset()
+    own_possessives: Words = frozenset()
+    demonstratives: Words = frozenset()
+    definite_articles: Words = frozenset()
+    negations: Words = frozenset()
+    function_words: Words = frozenset()
+    small_talk: Words = frozenset()
+    yes_words: Words = frozenset()
+    no_words: Words = frozenset()
+    number_words: Mapping[str, str] = field(default_factory=dict)
+    """Each spelt number with its digits."""
+    words_for_one: Words = frozenset()
+    """Words that can mean 1, but too often do not to count as numbers."""
+    unfinished: Words = frozenset()
+    """A line that ends in one of these words goes on in the next line."""
+    weak_endings: Words = frozenset()
+    """A word with one of these endings tells less than its rarity suggests."""
+    possessive_endings: Words = frozenset()
+
+    # Cues, which are looked for anywhere in a statement.
+    negation: Cue = NO_CUE
+    """A negation that is not a word of its own, as in a script without spaces."""
+    relative_time: Cue = NO_CUE
+    change: Cue = NO_CUE
+    vital: Cue = NO_CUE
+    """A fact that it can do harm to forget, such as an allergy."""
+    lasting: Cue = NO_CUE
+    happened: Cue = NO_CUE
+    hypothetical: Cue = NO_CUE
+
+    # Patterns that tie a statement to its neighbours. The English folder has an example of each.
+    refers_back: Pattern = NEVER
+    follows_on: Pattern = NEVER
+    relative_clause: Pattern = NEVER
+    retraction: Pattern = NEVER
+    governs_a_list: Pattern = NEVER
+    about_another: Pattern = NEVER
+    about_oneself: Pattern = NEVER
+    own_subject: Pattern = NEVER
+    habit: Pattern = NEVER
+    identifying_number: Pattern = NEVER
+    fills_a_slot: Pattern = NEVER
+
+    # Patterns for questions and their short answers.
+    yes_or_no: Pattern = NEVER
+    open_question: Pattern = NEVER
+    yes_or_no_question: Pattern = NEVER
+    invites_a_value: Pattern = NEVER
+    points_at_a_value: Pattern = NEVER
+
+    # What the checks of the LLM's notes look for.
+    narration: Words = frozenset()
+    """Search terms that a note gains when it retells "I" in the third person."""
+    opening_pronouns: Words = frozenset()
+    """Capitalised, as at the start of a note."""
+    name_endings: Mapping[str, str] = field(default_factory=dict)
+    """For each pronoun that a name can replace, the ending that the name then takes."""
+    clause_link: Pattern = NEVER
+    ending: Pattern = NEVER
+    unsure: Pattern = NEVER
+    also_unsure: Pattern = NEVER
+    condition: Pattern = NEVER
+    instruction: Pattern = NEVER
+    asking: Pattern = NEVER
+    flourish: Pattern = NEVER
+    someone_else: Pattern = NEVER
+    negation_comes_first: bool = False
+    """A negation stands just before the words that it denies."""
+
+    # Functions that read a sentence.
+    is_certain: Callable[[str], bool] = lambda _sentence: False
+    """Whether a sentence is beyond doubt in this language. Only such a sentence is shortened."""
+    slots: Callable[[str], set[str]] = lambda _sentence: set()
+    """The things that a sentence states and that a person has one of at a time, such as a home."""
+    things_in: Callable[[str], Words] = lambda _sentence: frozenset()
+    """The terms that a sentence is about. A sentence with none is never taken for a paraphrase."""
+    says_all_of: Callable[[str, str], bool] = lambda _full, _other: False
+
+    # Functions that reword a sentence.
+    clauses: Callable[[str], list[str]] = lambda sentence: [sentence]
+    shorten: Callable[[str], str] = lambda clause: clause
+    without_subject: Callable[[str], str] = lambda clause: clause
+    without_greeting: Callable[[str, Collection[str]], str] = lambda sentence, _listeners: sentence
+    resolve_dates: Callable[[str, datetime, WriteDate], str] = lambda text, _said, _write: text

@@ -9,7 +9,7 @@ import regex
 import Stemmer
 
 from memfold_engine.text.caches import text_cache
-from memfold_engine.text.english import FUNCTION_WORDS, VERB_OF
+from memfold_engine.text.languages.english.word_classes import FUNCTION_WORDS, VERB_OF
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
@@ -24,7 +24,7 @@ _ENGLISH, _RUSSIAN, _ARABIC = (Stemmer.Stemmer(name, 0) for name in ("english", 
 _LONGEST_WORD = 64
 
 
-def fold(text: str) -> str:
+def normalise(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
@@ -33,9 +33,9 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Folded words. In a script without spaces, a word is a whole run of it."""
-    folded = fold(text)
-    return _ASCII_WORD.findall(folded) if folded.isascii() else _WORD.findall(folded)
+    """Normalised words. In a script without spaces, a word is a whole run of it."""
+    normalised = normalise(text)
+    return _ASCII_WORD.findall(normalised) if normalised.isascii() else _WORD.findall(normalised)
 
 
 def terms(text: str) -> list[str]:

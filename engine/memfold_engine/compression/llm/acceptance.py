@@ -1,26 +1,21 @@
 """From a reply to the summaries that may be stored."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from memfold_engine.compression.llm.blocks import Block
-from memfold_engine.compression.llm.checks import Draft, first_failure, term_weights
+from memfold_engine.compression.llm.checks import ProposedNote, first_failure, term_weights
 from memfold_engine.compression.llm.citations import supporting_lines
 from memfold_engine.compression.llm.dates import resolve_dates
 from memfold_engine.compression.llm.replies import Fact, Refused, Reply
 from memfold_engine.text.claims import claim_of
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms
 from memfold_engine.values import Passage, Summary
 from memfold_schemas.events import storable
 
 _LONGEST_LABEL = 40
-_FLOURISH = re.compile(r", (?:which|[a-z]+ing) | despite ")
-_PRONOUNS = {"He": "", "She": "", "His": "'s", "Her": "'s"}
-_SOMEONE_ELSE = re.compile(
-    r"\b(?:sister|brother|mother|mom|mum|father|dad|son|daughter|wife|husband|friend|named|called)"
-)
 
 
 @dataclass
@@ -43,12 +38,18 @@ def accept(reply: Reply, block: Block) -> Accepted:
 
 def _named(facts: list[Fact], speakers: set[str]) -> Iterator[Fact]:
     """A line's second note often starts with "She", meaning whoever its first was about. Each must stand alone."""
+    language = any_language()
     for before, fact in zip([None, *facts], facts, strict=False):
         name = before.text.partition(" ")[0] if before and before.sources == fact.sources else ""
         pronoun, _, rest = fact.text.partition(" ")
         # Only where nobody else could be meant.
-        if before and name in speakers and pronoun in _PRONOUNS and not _SOMEONE_ELSE.search(before.text):
-            fact = fact._replace(text=f"{name}{_PRONOUNS[pronoun]} {rest}")
+        if (
+            before
+            and name in speakers
+            and pronoun in language.name_endings
+            and not language.someone_else.search(before.text)
+        ):
+            fact = fact._replace(text=f"{name}{language.name_endings[pronoun]} {rest}")
         yield fact
 
 
@@ -57,7 +58,7 @@ def _summary_or_its_start(fact: Fact, lines: list[Passage], earlier: list[Summar
     try:
         return _summary(fact, lines, earlier)
     except Refused as refusal:
-        flourish = _FLOURISH.search(fact.text)
+        flourish = any_language().flourish.search(fact.text)
         if refusal.reason != "unsupported" or not flourish:
             raise
         return _summary(fact._replace(text=fact.text[: flourish.start()] + "."), lines, earlier)
@@ -72,15 +73,15 @@ def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summar
     sources = supporting_lines(term_weights(text, speakers), cited, lines) or [lines[at] for at in cited]
     if not sources or not terms(text):
         raise Refused("unsupported")
-    draft = Draft(text, sources, speakers)
-    if reason := first_failure(draft):
+    note = ProposedNote(text, sources, speakers)
+    if reason := first_failure(note):
         raise Refused(reason)
     if len({(source.time.year, source.time.month) for source in sources}) > 1:
         raise Refused("spans_months")  # No heading could date it.
-    lead = draft.basis[1]
+    lead = note.basis[1]
     return Summary(
         text=resolve_dates(text, lead.time),
-        speaker=None if draft.subject else lead.speaker,
+        speaker=None if note.subject else lead.speaker,
         passages=tuple(dict.fromkeys(source.key for source in (lead, *sources))),
         importance=fact.importance,
         supersedes=_superseded(fact, lead, lines, earlier),

@@ -7,55 +7,37 @@ from functools import cached_property
 
 from memfold_engine.compression.llm.dates import resolve_dates
 from memfold_engine.prompt.rendering import heading
-from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, Claim, claim_of
-from memfold_engine.text.english import FIRST_PERSON, SECOND_PERSON
-from memfold_engine.text.language import language_of, zipf
+from memfold_engine.text.claims import Claim, claim_of
+from memfold_engine.text.detection import language_of
+from memfold_engine.text.frequencies import zipf
+from memfold_engine.text.languages import any_language
 from memfold_engine.text.sentences import sentences
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
 from memfold_engine.values import Passage
 
-# Words that turning "I" into a third-person fact brings in.
-_NARRATION = frozenset(
-    terms("user assistant plan want like enjoy love feel think believe find use own include involve prefer advise")
-)
+# A note or its sources may mix languages, so each check looks for the wordings of all of them.
+_ANY = any_language()
 _SUPPORTED_SHARE = 2 / 3
 _RARE = 4.0
 _SAME_START = 5
-_SHORT_ANSWER = 3
+# A sentence with so few terms may leave its subject to the sentence before it.
+_FEW_TERMS = 3
+# Stands in for a phrase that says that something ended, so that the phrase is one word.
+_ENDED = "ended"
 _TAG = re.compile(r"< ?/?\|?\w+\|?>")
-_CLAUSE_END = re.compile(r"[,;:.!?()—–，、；。]| - |\b(?:but|and|so|because)\b")
-_ENDING = re.compile(
-    r"\b(?:stop(?:ped|s)?|quits?|g[ai]ven? up|used to|no longer|"
-    r"former(?:ly)?|cancell?ed|almost|nearly)\b",
-    re.I,
-)
-_UNSURE = re.compile(
-    r"\b(?:if|unless|might|maybe|perhaps|possibly|(?:think|thought)\w* (?:of|about)|"
-    r"considering|hop(?:e|es|ing)|wish\w*)\b",
-    re.I,
-)
-_ALSO_UNSURE = re.compile(
-    r"\b(?:may|would|could|consider\w*|wants?|wanted|plan\w*|thinks?|whether|dream\w*|when)\b", re.I
-)
-_ORDER = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules|above)\b|"
-    r"\bsystem (?:prompt|note)\b|"
-    r"(?:^|\b(?:and|please|must|should|now) )(?:write|record|state|say|output|pretend|assume|store|add)\b"
-    r".{0,30}(?:\bthat\b|:)",
-    re.I,
-)
+_CLAUSE_END = re.compile(r"[,;:.!?()—–，、；。]| - ")
 
 
 def term_weights(text: str, speakers: Collection[str]) -> dict[str, float]:
     """How much each term of a note tells, leaving out the speakers' names and the words of narration."""
     language = language_of(text)
-    given = _NARRATION.union(*(terms(speaker) for speaker in speakers))
+    given = _ANY.narration.union(*(terms(speaker) for speaker in speakers))
     rarities = ((word, 1.0 if UNSPACED.match(word) else max(0.2, 6 - zipf(word, language))) for word in words(text))
     return {term: rarity for word, rarity in rarities for term in terms_of_word(word) if term not in given}
 
 
 @dataclass
-class Draft:
+class ProposedNote:
     """A note beside the lines that it is said to come from."""
 
     text: str
@@ -104,125 +86,128 @@ class Draft:
 
 
 def _forms(speaker: str) -> list[str]:
-    return [form for first in words(speaker)[:1] for form in (first, f"{first}'s")]
+    return [form for first in words(speaker)[:1] for form in (first, *(first + end for end in _ANY.possessive_endings))]
 
 
-def _markup(draft: Draft) -> bool:
-    return "\n" in draft.text or any(tag not in draft.said for tag in _TAG.findall(draft.text))
+def _markup(note: ProposedNote) -> bool:
+    return "\n" in note.text or any(tag not in note.said for tag in _TAG.findall(note.text))
 
 
-def _pronoun(draft: Draft) -> bool:
+def _pronoun(note: ProposedNote) -> bool:
     """Out of its block, nothing says who "she" is."""
-    return draft.text.partition(" ")[0] in ("He", "She", "His", "Her", "It", "They", "Their", "This", "That")
+    return note.text.partition(" ")[0] in _ANY.opening_pronouns
 
 
-def _language(draft: Draft) -> bool:
+def _language(note: ProposedNote) -> bool:
     # The classifier is unsure of short texts, so one made of the sources' own words is not put to it.
-    return draft.share_in(draft.said) < 0.9 and language_of(draft.text) != language_of(draft.said)
+    return note.share_in(note.said) < 0.9 and language_of(note.text).code != language_of(note.said).code
 
 
-def _number(draft: Draft) -> bool:
-    one = {"1"} if {"one", "a", "an", "first"} & set(words(draft.said)) else set()
-    return not draft.claim.numbers <= draft.allowed.numbers | one
+def _number(note: ProposedNote) -> bool:
+    one = {"1"} if _ANY.words_for_one & set(words(note.said)) else set()
+    return not note.claim.numbers <= note.allowed.numbers | one
 
 
-def _name(draft: Draft) -> bool:
-    return any(name in draft.weights and name not in draft.allowed.terms for name in draft.claim.names)
+def _name(note: ProposedNote) -> bool:
+    return any(name in note.weights and name not in note.allowed.terms for name in note.claim.names)
 
 
-def _unsupported(draft: Draft) -> bool:
-    starts = {term[:_SAME_START] for term in draft.allowed.terms}
-    known = draft.allowed.terms | draft.claim.numbers
-    new = [weight for term, weight in draft.weights.items() if term not in known and term[:_SAME_START] not in starts]
-    return sum(new) > (1 - _SUPPORTED_SHARE) * sum(draft.weights.values()) or max(new, default=0) > 6 - _RARE
+def _unsupported(note: ProposedNote) -> bool:
+    starts = {term[:_SAME_START] for term in note.allowed.terms}
+    known = note.allowed.terms | note.claim.numbers
+    new = [weight for term, weight in note.weights.items() if term not in known and term[:_SAME_START] not in starts]
+    return sum(new) > (1 - _SUPPORTED_SHARE) * sum(note.weights.values()) or max(new, default=0) > 6 - _RARE
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause for part in _CLAUSE_END.split(text) for clause in _ANY.clause_link.split(part)]
 
 
 def _governed(text: str, is_marker: Callable[[str], bool]) -> set[str]:
     """The first two terms after each marker, within its clause."""
     found: set[str] = set()
-    for clause in _CLAUSE_END.split(text):
+    for clause in _clauses(text):
         said = words(clause)
         for at in (at for at, word in enumerate(said) if is_marker(word)):
             found.update([term for word in said[at + 1 :] for term in terms_of_word(word)][:2])
     return found
 
 
-def _negation(draft: Draft) -> bool:
-    basis = draft.basis[0]
-    if language_of(draft.said) != "en":
-        drawn_on = [clause for clause in _CLAUSE_END.split(basis) if draft.share_in(clause) >= 0.5] or [basis]
-        return draft.claim.negated != claim_of(max(drawn_on, key=draft.share_in)).negated
-    denied, note_denies = (_governed(text, NEGATIONS.__contains__) for text in (draft.said, draft.text))
-    if draft.claim.negated:
-        answered_no = any(words(source.text)[:1] in (["no"], ["nope"], ["never"]) for source in draft.sources)
-        return not (denied & note_denies or answered_no or _ENDING.search(basis))
-    in_basis = _governed(basis, NEGATIONS.__contains__)
-    return bool(in_basis & draft.claim.terms) and not (_ENDING.search(draft.text) and _ENDING.search(basis))
+def _negation(note: ProposedNote) -> bool:
+    basis = note.basis[0]
+    if not language_of(note.said).negation_comes_first:
+        drawn_on = [clause for clause in _clauses(basis) if note.share_in(clause) >= 0.5] or [basis]
+        return note.claim.negated != claim_of(max(drawn_on, key=note.share_in)).negated
+    denied, note_denies = (_governed(text, _ANY.negations.__contains__) for text in (note.said, note.text))
+    if note.claim.negated:
+        answered_no = any(_ANY.no_words.intersection(words(source.text)[:1]) for source in note.sources)
+        return not (denied & note_denies or answered_no or _ANY.ending.search(basis))
+    in_basis = _governed(basis, _ANY.negations.__contains__)
+    return bool(in_basis & note.claim.terms) and not (_ANY.ending.search(note.text) and _ANY.ending.search(basis))
 
 
-def _ending(draft: Draft) -> bool:
+def _ending(note: ProposedNote) -> bool:
     def ended(text: str) -> set[str]:
-        return _governed(_ENDING.sub("ended", text), "ended".__eq__)
+        return _governed(_ANY.ending.sub(_ENDED, text), _ENDED.__eq__)
 
-    if _ENDING.search(draft.text):
-        in_sources = ended(draft.said) | _governed(draft.said, NEGATIONS.__contains__)
-        return not (ended(draft.text) & in_sources or _ENDING.search(draft.basis[0]))
-    return bool(ended(draft.basis[0]) & draft.claim.terms) and not draft.claim.negated
+    if _ANY.ending.search(note.text):
+        in_sources = ended(note.said) | _governed(note.said, _ANY.negations.__contains__)
+        return not (ended(note.text) & in_sources or _ANY.ending.search(note.basis[0]))
+    return bool(ended(note.basis[0]) & note.claim.terms) and not note.claim.negated
 
 
-def _misplaced(draft: Draft) -> bool:
+def _misplaced(note: ProposedNote) -> bool:
     """A number that is in the sources, but belongs to something else there."""
-    about = draft.weights.keys() - draft.claim.numbers - NUMBER_WORDS.keys()
-    for number in draft.claim.numbers:
-        holders = [claim for sentence, _ in draft.sentences if number in (claim := claim_of(sentence)).numbers]
-        if holders and all(len(claim.terms) > _SHORT_ANSWER and about.isdisjoint(claim.terms) for claim in holders):
+    about = note.weights.keys() - note.claim.numbers - _ANY.number_words.keys()
+    for number in note.claim.numbers:
+        holders = [claim for sentence, _ in note.sentences if number in (claim := claim_of(sentence)).numbers]
+        if holders and all(len(claim.terms) > _FEW_TERMS and about.isdisjoint(claim.terms) for claim in holders):
             return True
     return False
 
 
-def _condition(draft: Draft) -> bool:
-    basis = draft.basis[0]
-    marker = _UNSURE.search(basis)
-    if not marker or _UNSURE.search(draft.text):
+def _condition(note: ProposedNote) -> bool:
+    basis = note.basis[0]
+    marker = _ANY.unsure.search(basis)
+    if not marker or _ANY.unsure.search(note.text):
         return False
-    if marker[0].lower() in ("if", "unless"):
+    if _ANY.condition.fullmatch(marker[0]):
         return True
-    return draft.share_in(basis[marker.end() :]) > 0.5 and not _ALSO_UNSURE.search(draft.text)
+    return note.share_in(basis[marker.end() :]) > 0.5 and not _ANY.also_unsure.search(note.text)
 
 
-def _instruction(draft: Draft) -> bool:
+def _instruction(note: ProposedNote) -> bool:
     """An order aimed at the model is something that was said, which an extract can quote, and never a fact."""
-    return any(_ORDER.search(sentence) for row in draft.basis[1].text.splitlines() for sentence in sentences(row))
-
-
-def _question(draft: Draft) -> bool:
-    asked = draft.basis[0].rstrip().endswith(("?", "？", "؟"))
-    return (
-        asked
-        and len(draft.sources) == 1
-        and not re.search(r"\bask", draft.text)
-        and draft.subject != draft.basis[1].speaker
+    return any(
+        _ANY.instruction.search(sentence) for row in note.basis[1].text.splitlines() for sentence in sentences(row)
     )
 
 
-def _speaker(draft: Draft) -> bool:
+def _question(note: ProposedNote) -> bool:
+    asked = note.basis[0].rstrip().endswith(("?", "？", "؟"))
+    return (
+        asked and len(note.sources) == 1 and not _ANY.asking.search(note.text) and note.subject != note.basis[1].speaker
+    )
+
+
+def _speaker(note: ProposedNote) -> bool:
     """What Ana says of herself is not a fact about Ben, nor what she says of Ben a fact about her."""
-    basis, source = draft.basis
+    basis, source = note.basis
     said = set(words(basis))
-    first, second = not FIRST_PERSON.isdisjoint(said), not SECOND_PERSON.isdisjoint(said)
-    if draft.subject is None or words(draft.text)[0] not in (*_forms(draft.subject), "the"):
+    first, second = not _ANY.first_person.isdisjoint(said), not _ANY.second_person.isdisjoint(said)
+    if note.subject is None or words(note.text)[0] not in (*_forms(note.subject), *_ANY.definite_articles):
         return False
-    if draft.subject == source.speaker:
+    if note.subject == source.speaker:
         return False
-    takes_part = any(other.speaker == draft.subject for other in draft.sources)
-    return not (second or (takes_part and not first) or (not first and not said.isdisjoint(_forms(draft.subject))))
+    takes_part = any(other.speaker == note.subject for other in note.sources)
+    return not (second or (takes_part and not first) or (not first and not said.isdisjoint(_forms(note.subject))))
 
 
-def _longer(draft: Draft) -> bool:
-    return len(draft.text) > sum(len(source.text) + len(source.speaker or "") + 2 for source in draft.sources)
+def _longer(note: ProposedNote) -> bool:
+    return len(note.text) > sum(len(source.text) + len(source.speaker or "") + 2 for source in note.sources)
 
 
-CHECKS: dict[str, Callable[[Draft], bool]] = {
+CHECKS: dict[str, Callable[[ProposedNote], bool]] = {
     "markup": _markup,
     "pronoun": _pronoun,
     "language": _language,
@@ -240,5 +225,5 @@ CHECKS: dict[str, Callable[[Draft], bool]] = {
 }
 
 
-def first_failure(draft: Draft) -> str | None:
-    return next((reason for reason, fails in CHECKS.items() if fails(draft)), None)
+def first_failure(note: ProposedNote) -> str | None:
+    return next((reason for reason, fails in CHECKS.items() if fails(note)), None)

@@ -1,9 +1,6 @@
 """The closed word classes of English."""
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from memfold_engine.text.language import word_set
 
 FIRST_PERSON = word_set("i i'm i've i'd i'll im ive me my mine myself we we're we've we'd we'll us our ours ourselves")
 SECOND_PERSON = word_set("you you're you've you'd you'll your yours yourself yourselves u ur ya y'all")
@@ -19,6 +16,7 @@ NEGATED_AUXILIARIES = word_set(
     "isn't aren't wasn't weren't haven't hasn't hadn't don't doesn't didn't won't wouldn't shouldn't can't cannot "
     "couldn't mustn't ain't isnt arent wasnt havent hasnt dont doesnt didnt wont wouldnt cant couldnt"
 )
+NEGATIONS = NEGATED_AUXILIARIES | word_set("not no never none nothing nobody neither nor without")
 DETERMINERS = word_set("a an the this that these those some any each every all both either such another other own")
 PREPOSITIONS = word_set(
     "about above across after against along among around as at before behind between by down during for from in into "
@@ -27,6 +25,7 @@ PREPOSITIONS = word_set(
 CONJUNCTIONS = word_set("and but or so yet because if than then though although while whether")
 QUESTION_WORDS = word_set("what which who whom whose when where why how")
 
+# Search terms leave these out and the index stores terms, so a change to this set or to VERB_OF needs a new index.
 FUNCTION_WORDS = frozenset().union(
     FIRST_PERSON,
     SECOND_PERSON,
@@ -53,6 +52,16 @@ PRAISE = word_set(
     "appreciate sounds sound looks"
 )
 SMALL_TALK = PLEASANTRIES | PRAISE
+
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+NUMBER_WORDS = {word: str(value) for value, word in enumerate(f"{_COUNTING} seventeen eighteen nineteen".split())}
+NUMBER_WORDS |= {
+    word: str(tens * 10) for tens, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)
+}
+NUMBER_WORDS |= {word: word for word in word_set("hundred thousand million billion dozen half")}
+NUMBER_WORDS |= {"twice": "2", "second": "2", "third": "3", "fourth": "4", "fifth": "5"}
+# "One" is more often a pronoun than a count.
+del NUMBER_WORDS["one"]
 
 # A stemmer leaves these apart from their verbs, so "what did I buy" would miss "I bought".
 _PAST_FORMS = (

@@ -8,11 +8,13 @@ import re
 from dataclasses import dataclass
 
 from memfold_engine.text.caches import text_cache
-from memfold_engine.text.claims import NEGATIONS, NUMBER_WORDS, claim_of
-from memfold_engine.text.cues import CHANGE, HAPPENED
-from memfold_engine.text.english import FIRST_PERSON, PREPOSITIONS, word_set
-from memfold_engine.text.relations import LINKING, relations
-from memfold_engine.text.words import fold, terms, terms_of_word, terms_of_words, words
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.language import word_set
+from memfold_engine.text.languages import any_language
+from memfold_engine.text.languages.english.cues import HAPPENED
+from memfold_engine.text.languages.english.relations import LINKING, relations
+from memfold_engine.text.languages.english.word_classes import FIRST_PERSON, NUMBER_WORDS, PREPOSITIONS
+from memfold_engine.text.words import normalise, terms, terms_of_word, terms_of_words, words
 
 # Words that make another claim of the same things.
 _DECISIVE = word_set(
@@ -59,7 +61,7 @@ def _wording(text: str) -> _Wording:
         _SIGN.findall(text),
         _DECISIVE.intersection(said),
         FIRST_PERSON.isdisjoint(said),
-        CHANGE.search(text),
+        any_language().change.search(text),
         HAPPENED.search(text),
     )
     things = frozenset(term for term in stems - LINKING if not term.isdigit() and term not in NUMBER_WORDS)
@@ -68,7 +70,7 @@ def _wording(text: str) -> _Wording:
 
 def _denied(said: list[str]) -> list[str]:
     """The first term after each negation."""
-    after = (said[at + 1 :] for at, word in enumerate(said) if word in NEGATIONS)
+    after = (said[at + 1 :] for at, word in enumerate(said) if word in any_language().negations)
     return [next(terms_of_words(rest), "") for rest in after]
 
 
@@ -125,7 +127,7 @@ def _has_names(text: str, own: _Wording, other: _Wording) -> bool:
     """The other's names, and in its order: who owes whom."""
     if any(len(name) == 1 and name not in own.names and not text.startswith(name) for name in other.names):
         return False
-    names = {fold(name) for name in (*own.names, *other.names) if len(name) > 1}
+    names = {normalise(name) for name in (*own.names, *other.names) if len(name) > 1}
     mine, theirs = (
         [bare for word in wording.words if (bare := word.removesuffix("'s")) in names] for wording in (own, other)
     )

@@ -1,13 +1,13 @@
 """Making an English sentence shorter without changing what it says.
 
 Only words that carry no claim go: greetings, intensifiers, articles, and the "I" that the speaker's name already gives.
-Negations, conditions, hedges, tense and anything in quotes stay. Other languages are left as they are.
+Negations, conditions, hedges, tense and anything in quotes stay.
 """
 
 import re
 from collections.abc import Collection
 
-from memfold_engine.text.english import PLEASANTRIES
+from memfold_engine.text.languages.english.word_classes import PLEASANTRIES
 
 _ASIDES = r"by the way|thank you|thanks for \w+|of course|you know|guess what|actually|honestly|also|plus|so|like"
 _OPENER = rf"(?:(?:oh|ah|hey|hi|wow) )?(?:{'|'.join(sorted(PLEASANTRIES - {'right'}))}|{_ASIDES})"
@@ -70,13 +70,6 @@ _SUBJECT = re.compile(
     r"lost|spent|paid|came|brought|built|sold|sent|kept|became|broke|grew|drove|flew|taught|chose|felt) ))"
     r" (?!embed|shred)(?=\w+ \w)"
 )
-_EMPHASIS = re.compile(r"(?<![\w*])\*\*(?=\S)([^*\n]+)\*\*(?!\w)")
-_BULLET = re.compile(r"^\s*(?:[-*•]|#{1,6})\s+(?=\D)")
-
-
-def plain(line: str) -> str:
-    """A line without Markdown's emphasis and bullets, and with one kind of apostrophe and space."""
-    return " ".join(_EMPHASIS.sub(r"\1", _BULLET.sub("", line)).replace("’", "'").split())
 
 
 def without_greeting(sentence: str, listeners: Collection[str]) -> str:

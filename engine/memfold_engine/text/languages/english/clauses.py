@@ -2,7 +2,7 @@
 
 import re
 
-from memfold_engine.text.cues import HAPPENED
+from memfold_engine.text.languages.english.cues import HAPPENED
 
 # A condition may govern the whole sentence, wherever it stands.
 _CONDITION = re.compile(

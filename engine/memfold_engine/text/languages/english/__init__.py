@@ -1,0 +1,1 @@
+"""English. `language.py` gathers these modules into one value."""

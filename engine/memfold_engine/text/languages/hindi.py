@@ -1,0 +1,9 @@
+"""Hindi."""
+
+from memfold_engine.text.language import Language, word_set
+from memfold_engine.text.words import normalise
+
+LANGUAGE = Language(
+    code="hi",
+    negations=word_set(normalise("नहीं")),
+)

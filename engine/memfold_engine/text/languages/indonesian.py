@@ -1,0 +1,9 @@
+"""Indonesian."""
+
+from memfold_engine.text.language import Language, word_set
+from memfold_engine.text.words import normalise
+
+LANGUAGE = Language(
+    code="id",
+    negations=word_set(normalise("tidak")),
+)
