@@ -7,6 +7,7 @@ from typing import Any, Self
 import redis
 from redis.backoff import ExponentialWithJitterBackoff
 from redis.retry import Retry
+from redis.typing import EncodableT, FieldT
 
 from memfold.settings import load_settings, without_secrets
 from memfold.validation import EventLike, many_events, one_event, valid_name
@@ -28,10 +29,11 @@ class Producer:
         if not url:
             raise Misconfigured("MEMFOLD_REDIS_URL is not set; set it, or send over HTTP with memfold.Client")
         self._server = without_secrets(url)
-        self._command = _xadd(valid_name("tenant", tenant))
+        tenant = valid_name("tenant", tenant)
+        self._tenant_field: dict[FieldT, EncodableT] = {} if tenant == DEFAULT_TENANT else {"tenant": tenant}
         self._retry = Retry(ExponentialWithJitterBackoff(base=0.05, cap=0.5), retries=2)
         try:
-            self._pool = redis.ConnectionPool.from_url(url, socket_connect_timeout=3, socket_timeout=10)
+            self._redis = redis.Redis.from_url(url, socket_connect_timeout=3, socket_timeout=10)
         except ValueError:
             raise Misconfigured("MEMFOLD_REDIS_URL must look like redis://:password@host:6379/0") from None
 
@@ -56,7 +58,7 @@ class Producer:
         return ids
 
     def close(self) -> None:
-        self._pool.disconnect()
+        self._redis.close()
 
     def __enter__(self) -> Self:
         return self
@@ -65,25 +67,20 @@ class Producer:
         self.close()
 
     def _append(self, payloads: list[bytes]) -> None:
-        # redis-py's pipeline costs as much as checking the events does, and its errors quote the users' text.
-        request = b"".join(b"%b$%d\r\n%b\r\n" % (self._command, len(payload), payload) for payload in payloads)
         try:
-            self._retry.call_with_retry(lambda: self._exchange(request, len(payloads)), lambda _: None)
+            self._retry.call_with_retry(lambda: self._add_to_stream(payloads), lambda _: None)
         except redis.RedisError as error:
             raise self._explain(error) from None
 
-    def _exchange(self, request: bytes, replies: int) -> None:
-        connection = self._pool.get_connection()
-        try:
-            connection.send_packed_command([request])  # type: ignore[no-untyped-call]
-            for _ in range(replies):
-                connection.read_response()
-        except BaseException:
-            # The next caller would take the unread replies for its own.
-            connection.disconnect()  # type: ignore[no-untyped-call]
-            raise
-        finally:
-            self._pool.release(connection)
+    def _add_to_stream(self, payloads: list[bytes]) -> None:
+        pipeline = self._redis.pipeline(transaction=False)
+        for payload in payloads:
+            # The stream has no `maxlen`, because trimming would drop entries that no worker has read.
+            pipeline.xadd(STREAM, {**self._tenant_field, "event": payload})
+        # If the pipeline raised the error itself, it would add the command, and so the user's text, to the message.
+        for reply in pipeline.execute(raise_on_error=False):
+            if isinstance(reply, redis.RedisError):
+                raise reply
 
     def _explain(self, error: redis.RedisError) -> MemfoldError:
         server = f"Redis at {self._server}"
@@ -117,9 +114,3 @@ class AsyncProducer:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
-
-
-def _xadd(tenant: str) -> bytes:
-    """XADD in Redis's wire format, lacking its last argument. No MAXLEN: that drops entries that no worker has read."""
-    words = ["XADD", STREAM, "*", *([] if tenant == DEFAULT_TENANT else ["tenant", tenant]), "event"]
-    return b"*%d\r\n" % (len(words) + 1) + b"".join(b"$%d\r\n%b\r\n" % (len(w), w) for w in map(str.encode, words))

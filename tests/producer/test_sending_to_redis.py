@@ -88,3 +88,13 @@ def test_a_producer_goes_on_after_a_refusal_and_a_restart():
         server.restart()
         producer.send("ana", "again")
         assert [json.loads(entry["event"])["text"] for entry in entries(server.url)] == ["café\r\n$3", "again"]
+
+
+def test_any_other_refusal_gives_the_reason_without_the_text():
+    with Redis() as server, redis.Redis.from_url(server.url) as admin, Producer(server.url) as producer:
+        admin.set("memfold:events", "not a stream")
+        with pytest.raises(Unavailable, match="WRONGTYPE") as caught:
+            producer.send("ana", "my diagnosis", id="1")
+    told = f"{caught.value} {caught.value.__context__}"
+    assert "diagnosis" not in told
+    assert "XADD" not in told
