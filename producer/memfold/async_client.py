@@ -1,66 +1,41 @@
-"""`Client` for asyncio apps. It performs the same described calls."""
+"""The HTTP client for asyncio apps. It has the methods of `Client`, and shares `calls` with it."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
-from typing import Any, Concatenate, Self
+from collections.abc import AsyncIterator, Iterable
+from datetime import datetime
+from typing import Any, Self
 
 import httpx
 
 from memfold import calls
 from memfold.calls import Call, Reply
-from memfold.client import Arguments
 from memfold.endpoint import Endpoint
+from memfold.turns import Turn
 from memfold.validation import EventLike, one_event
-from memfold_schemas.events import Event, Receipt
-
-
-def _awaitable(
-    describe: Callable[Arguments, Call[Reply]],
-) -> Callable[Concatenate["AsyncClient", Arguments], Coroutine[Any, Any, Reply]]:
-    async def method(client: "AsyncClient", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:
-        return await client._perform(describe(*args, **kwargs))
-
-    method.__name__, method.__doc__ = describe.__name__, describe.__doc__
-    return method
+from memfold_schemas.events import Event, EventPage, Receipt
+from memfold_schemas.messages import Messages
+from memfold_schemas.notes import Context, Recall, Scope
+from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
+from memfold_schemas.versions import Diff, Run, Runs, Version, VersionDetail, Versions
 
 
 class AsyncClient:
     """A pool of connections to one server, which the tasks of one event loop may share."""
 
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 120) -> None:
+        """`url` and `api_key` default to MEMFOLD_URL and MEMFOLD_API_KEY. `timeout` is in seconds."""
         self._endpoint = Endpoint(url, api_key, timeout)
         self._http = httpx.AsyncClient(base_url=self._endpoint.url, headers=self._endpoint.headers)
 
-    events = _awaitable(calls.events)
-    context = _awaitable(calls.context)
-    recall = _awaitable(calls.recall)
-    messages = _awaitable(calls.messages)
-    record = _awaitable(calls.record)
-    compress = _awaitable(calls.compress)
-    runs = _awaitable(calls.runs)
-    run = _awaitable(calls.run)
-    versions = _awaitable(calls.versions)
-    version = _awaitable(calls.version)
-    diff = _awaitable(calls.diff)
-    rollback = _awaitable(calls.rollback)
-    pin = _awaitable(calls.pin)
-    erase_event = _awaitable(calls.erase_event)
-    erase_conversation = _awaitable(calls.erase_conversation)
-    erase_user = _awaitable(calls.erase_user)
-    user = _awaitable(calls.user)
-    users = _awaitable(calls.users)
-    status = _awaitable(calls.status)
-    dead_letters = _awaitable(calls.dead_letters)
-    replay_dead_letter = _awaitable(calls.replay_dead_letter)
-    discard_dead_letter = _awaitable(calls.discard_dead_letter)
-    health = _awaitable(calls.health)
-
     async def send(self, user: str | EventLike, text: str | None = None, **fields: Any) -> Receipt:
+        """Store one event, given as `(user, text, **fields)` or as a whole event."""
         return await self.send_many([one_event(user, text, fields)])
 
     async def send_many(self, events: Iterable[EventLike], *, restore: bool = False) -> Receipt:
+        """Store any number of events, of any users. With `restore`, events that were erased are accepted again."""
         return calls.total([await self._perform(call) for call in calls.send(events, restore)])
 
     async def all_events(self, user: str, *, conversation: str | None = None) -> AsyncIterator[Event]:
+        """Yield every event of a user in time order, fetching a page at a time."""
         cursor = None
         while True:
             page = await self.events(user, conversation=conversation, limit=calls.PAGE_EVENTS, cursor=cursor)
@@ -69,7 +44,139 @@ class AsyncClient:
             if (cursor := page.next) is None:
                 return
 
+    async def events(
+        self, user: str, *, conversation: str | None = None, limit: int | None = None, cursor: str | None = None
+    ) -> EventPage:
+        """Return one page of a user's events, in time order. Pass the page's `next` as `cursor` for the next page."""
+        return await self._perform(calls.events(user, conversation=conversation, limit=limit, cursor=cursor))
+
+    async def context(self, user: str, budget: int | None = None) -> Context:
+        """Return the user's memory, rendered for a prompt in at most `budget` tokens."""
+        return await self._perform(calls.context(user, budget))
+
+    async def recall(
+        self,
+        user: str,
+        query: str,
+        budget: int | None = None,
+        *,
+        scope: Scope = "all",
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        conversation: str | None = None,
+        top: int | None = None,
+        clusters: int | None = None,
+    ) -> Recall:
+        """Return the notes and events that best answer a query, rendered for a prompt."""
+        return await self._perform(
+            calls.recall(
+                user,
+                query,
+                budget,
+                scope=scope,
+                since=since,
+                until=until,
+                conversation=conversation,
+                top=top,
+                clusters=clusters,
+            )
+        )
+
+    async def messages(
+        self,
+        user: str,
+        text: str,
+        *,
+        system: str | None = None,
+        budget: int | None = None,
+        conversation: str | None = None,
+        recent: int = 10,
+    ) -> Messages:
+        """Return the messages for a chat model: the instructions, the memory, the recent turns and `text`."""
+        return await self._perform(
+            calls.messages(user, text, system=system, budget=budget, conversation=conversation, recent=recent)
+        )
+
+    async def record(self, user: str, *turns: Turn, conversation: str | None = None) -> Receipt:
+        """Store OpenAI-style messages. Only the user's and the assistant's words are stored."""
+        return await self._perform(calls.record(user, *turns, conversation=conversation))
+
+    async def compress(self, user: str, budget: int | None = None, *, wait: bool = False) -> Run:
+        """Ask for a run. A `budget` becomes the user's target. With `wait`, the call returns when the run ends."""
+        return await self._perform(calls.compress(user, budget, wait=wait))
+
+    async def runs(self, user: str) -> Runs:
+        """Return the user's latest runs, newest first."""
+        return await self._perform(calls.runs(user))
+
+    async def run(self, user: str, id: str) -> Run:
+        """Return one run, with its progress."""
+        return await self._perform(calls.run(user, id))
+
+    async def versions(self, user: str) -> Versions:
+        """Return the user's versions, newest first."""
+        return await self._perform(calls.versions(user))
+
+    async def version(self, user: str, version: int) -> VersionDetail:
+        """Return one version, with its notes and topics."""
+        return await self._perform(calls.version(user, version))
+
+    async def diff(self, user: str, before: int | None = None, after: int | None = None) -> Diff:
+        """Return the notes added and removed between two versions, by default the current one and its parent."""
+        return await self._perform(calls.diff(user, before, after))
+
+    async def rollback(self, user: str, version: int) -> Version:
+        """Make a new version that is a copy of an earlier one."""
+        return await self._perform(calls.rollback(user, version))
+
+    async def pin(self, user: str, id: str, pinned: bool = True) -> None:
+        """Keep an event word for word in every later version. `pinned=False` removes the pin."""
+        await self._perform(calls.pin(user, id, pinned))
+
+    async def erase_event(self, user: str, id: str) -> None:
+        """Erase one event, from every version too."""
+        await self._perform(calls.erase_event(user, id))
+
+    async def erase_conversation(self, user: str, conversation: str) -> None:
+        """Erase every event of a conversation, from every version too."""
+        await self._perform(calls.erase_conversation(user, conversation))
+
+    async def erase_user(self, user: str) -> None:
+        """Erase a user, with all their events and versions."""
+        await self._perform(calls.erase_user(user))
+
+    async def user(self, user: str) -> User:
+        """Return the sizes of a user's history and memory."""
+        return await self._perform(calls.user(user))
+
+    async def users(
+        self, prefix: str | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> UserPage:
+        """Return one page of the tenant's users, in order of name."""
+        return await self._perform(calls.users(prefix, limit=limit, cursor=cursor))
+
+    async def status(self) -> Status:
+        """Return each component's state, the backlog and the latest failures."""
+        return await self._perform(calls.status())
+
+    async def dead_letters(self, *, limit: int | None = None, cursor: str | None = None) -> DeadLetterPage:
+        """Return one page of the stream entries that could not become events."""
+        return await self._perform(calls.dead_letters(limit=limit, cursor=cursor))
+
+    async def replay_dead_letter(self, id: str, event: EventLike | None = None) -> Receipt:
+        """Try a dead letter again, or store a corrected event in its place."""
+        return await self._perform(calls.replay_dead_letter(id, event))
+
+    async def discard_dead_letter(self, id: str) -> None:
+        """Delete a dead letter."""
+        await self._perform(calls.discard_dead_letter(id))
+
+    async def health(self) -> None:
+        """Raise an error unless the server is up."""
+        await self._perform(calls.health())
+
     async def close(self) -> None:
+        """Close the connections."""
         await self._http.aclose()
 
     async def __aenter__(self) -> Self:

@@ -117,13 +117,11 @@ def total(receipts: Iterable[Receipt]) -> Receipt:
 def events(
     user: str, *, conversation: str | None = None, limit: int | None = None, cursor: str | None = None
 ) -> Call[EventPage]:
-    """One page of a user's events, in time order."""
     query = {"conversation": conversation, "limit": limit, "cursor": cursor}
     return Call("GET", f"{_user(user)}/events", EventPage, query)
 
 
 def context(user: str, budget: int | None = None) -> Call[Context]:
-    """The user's memory, rendered for a prompt."""
     return Call("GET", f"{_user(user)}/context", Context, {"budget": budget})
 
 
@@ -139,7 +137,6 @@ def recall(
     top: int | None = None,
     clusters: int | None = None,
 ) -> Call[Recall]:
-    """The notes and events that best answer a query, rendered for a prompt."""
     filters = {"scope": scope, "since": since, "until": until, "conversation": conversation}
     body = _body(RecallRequest, query=query, budget=budget, top=top, clusters=clusters, **filters)
     return Call("POST", f"{_user(user)}/recall", Recall, body=body)
@@ -154,19 +151,16 @@ def messages(
     conversation: str | None = None,
     recent: int = 10,
 ) -> Call[Messages]:
-    """What to send a chat model for the user's new turn: instructions, memory, recent turns and `text`."""
     body = _body(MessagesRequest, text=text, system=system, budget=budget, conversation=conversation, recent=recent)
     return Call("POST", f"{_user(user)}/messages", Messages, body=body)
 
 
 def record(user: str, *turns: Turn, conversation: str | None = None) -> Call[Receipt]:
-    """Store OpenAI-style messages. Only the user's and the assistant's words count as turns."""
     said = [event.model_dump_json(exclude_none=True).encode() for event in as_events(user, turns, conversation)]
     return next(_batches({user: said}, restore=False))
 
 
 def compress(user: str, budget: int | None = None, *, wait: bool = False) -> Call[Run]:
-    """Ask for a run. A budget becomes the user's target."""
     body = _body(CompressRequest, budget=budget, wait=wait)
     return Call("POST", f"{_user(user)}/compress", Run, body=body, waits=wait)
 
@@ -180,7 +174,6 @@ def run(user: str, id: str) -> Call[Run]:
 
 
 def versions(user: str) -> Call[Versions]:
-    """The user's versions, newest first."""
     return Call("GET", f"{_user(user)}/versions", Versions)
 
 
@@ -189,12 +182,10 @@ def version(user: str, version: int) -> Call[VersionDetail]:
 
 
 def diff(user: str, before: int | None = None, after: int | None = None) -> Call[Diff]:
-    """The notes added and removed between two versions; by default, the current one and its parent."""
     return Call("GET", f"{_user(user)}/diff", Diff, {"before": before, "after": after})
 
 
 def rollback(user: str, version: int) -> Call[Version]:
-    """Make a new version that is a copy of an earlier one."""
     return Call("POST", f"{_user(user)}/rollback", Version, body=_body(RollbackRequest, version=version))
 
 
@@ -231,7 +222,6 @@ def dead_letters(*, limit: int | None = None, cursor: str | None = None) -> Call
 
 
 def replay_dead_letter(id: str, event: EventLike | None = None) -> Call[Receipt]:
-    """Try a dead letter again, or store a corrected event in its place."""
     body = None if event is None else valid(Event, event).model_dump_json().encode()
     return Call("POST", f"/v1/dead-letters/{_segment('id', id)}/replay", Receipt, body=body)
 
@@ -241,5 +231,4 @@ def discard_dead_letter(id: str) -> Call[None]:
 
 
 def health() -> Call[None]:
-    """Raises unless the server is up."""
     return Call("GET", "/health", type(None))
