@@ -1,4 +1,4 @@
-"""What apps import: a Producer that sends events, a Client that reads memory, and readers for chat files."""
+"""The package that apps import: a Producer that sends events, a Client that reads memory, and a file reader."""
 
 from memfold.async_client import AsyncClient
 from memfold.client import Client

@@ -1,4 +1,4 @@
-"""The HTTP API as data: what each call sends and how its reply is read. Nothing here touches the network."""
+"""Builds each request of the HTTP API and reads its reply, for both clients. Nothing here touches the network."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from memfold_schemas.versions import CompressRequest, Diff, RollbackRequest, Run
 
 Reply = TypeVar("Reply")
 
-# Well under the server's limits, so that one request holds the database only briefly.
+# A batch stays well under the server's limits, so that one request holds the database only briefly.
 SEND_EVENTS = limits.BATCH_EVENTS // 5
 SEND_BYTES = limits.BODY_BYTES // 4
 PAGE_EVENTS = 1000
@@ -46,10 +46,10 @@ class Call(Generic[Reply]):
     query: Mapping[str, str | int | None] = field(default_factory=dict)
     body: bytes | None = field(default=None, repr=False)
     waits: bool = False
-    """The reply comes when a run ends, however long that takes."""
+    """True if the reply comes only when a run ends. Such a call has no read timeout."""
 
     def read(self, status: int, content: bytes, server: str) -> Reply:
-        """The reply's model, or the error that it stands for."""
+        """Return the reply as a model, or raise the error that the server reported."""
         try:
             if not 200 <= status < 300:
                 problem = errors.Problem.model_validate_json(content)
@@ -58,7 +58,7 @@ class Call(Generic[Reply]):
                 return self.reply.model_validate_json(content)
         except ValidationError:
             raise _foreign(status, server) from None
-        # A web page that answers 200 to everything must not pass for an erasure.
+        # Another web server may answer 200 to every request. Its reply must not be taken for a successful erasure.
         if status != 204 and not (self.method == "GET" and content.startswith(b"{")):
             raise _foreign(status, server)
         return self.reply()
@@ -72,7 +72,7 @@ def _foreign(status: int, server: str) -> errors.MemfoldError:
 
 
 def _segment(field: str, name: str) -> str:
-    # Dots too: HTTP libraries and proxies resolve a bare `..` as a step up the path.
+    # Dots are encoded too, because HTTP libraries and proxies resolve a bare `..` as a step up the path.
     return quote(valid_name(field, name), safe="").replace(".", "%2E")
 
 
@@ -85,7 +85,7 @@ def _body(model: type[BaseModel], **fields: Any) -> bytes:
 
 
 def send(events: Iterable[EventLike], restore: bool) -> Iterator[Call[Receipt]]:
-    """As many calls as the limits demand. Each user's events keep their order."""
+    """Split events into calls that fit the server's limits. Each user's events keep their order."""
     waiting: dict[str, list[bytes]] = {}
     count = size = 0
     for event in many_events(events):

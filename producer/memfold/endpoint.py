@@ -1,4 +1,4 @@
-"""Where a client's calls go, and what their failures mean. The blocking and the async client share it."""
+"""Holds the server's address and key for both clients, and turns network failures into memfold's errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ class Endpoint:
 
     @contextmanager
     def sending(self, call: Call[Any]) -> Iterator[dict[str, Any]]:
-        """The arguments of httpx's `request`, for a block whose failures become memfold's errors."""
+        """Yield the arguments for httpx's `request`. An httpx error inside the block becomes a memfold error."""
         try:
             yield {
                 "method": call.method,

@@ -16,12 +16,12 @@ from memfold.client import Client
 from memfold_schemas.notes import Scope
 
 _ROLES = {"human": "user", "ai": "assistant"}
-# The new turn is only a query here: the agent sends the whole of it itself.
+# The new turn can be cut short, because it serves only as a query. The agent sends the whole turn to the model.
 _QUERY_CHARACTERS = 300
 
 
 class MemfoldRetriever(BaseRetriever):
-    """One user's recall, with each note as a document, best first."""
+    """Recalls from one user's memory, and returns each note as a document, best first."""
 
     user: str
     budget: int | None = None
@@ -72,6 +72,6 @@ class MemfoldMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
 
 def _last_exchange(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
-    """From the user's last turn on."""
+    """Return the user's last turn and the messages after it."""
     starts = [at for at, message in enumerate(messages) if message.type == "human"]
     return messages[starts[-1] :] if starts else []

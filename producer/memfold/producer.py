@@ -94,13 +94,13 @@ class Producer:
 
 
 class AsyncProducer:
-    """`Producer` for asyncio apps. It works in a thread, which also keeps checking a large batch off the event loop."""
+    """The producer for asyncio apps. It checks and sends events in a thread, so the event loop is not blocked."""
 
     def __init__(self, redis_url: str | None = None, tenant: str = DEFAULT_TENANT) -> None:
         self._producer = Producer(redis_url, tenant)
 
     async def send(self, user: str | EventLike, text: str | None = None, **fields: Any) -> str:
-        # Made here, so that its time is that of the call.
+        # The event is made before the thread starts, so that its time is the time of this call.
         return await asyncio.to_thread(self._producer.send, one_event(user, text, fields))
 
     async def send_many(self, events: Iterable[EventLike]) -> list[str]:

@@ -26,5 +26,5 @@ def load_settings() -> Settings:
 
 
 def without_secrets(url: str) -> str:
-    """A URL fit for a message. Both the part before `@` and the query can hold a password."""
+    """Return the URL without the part before `@` and without the query, since either can hold a password."""
     return re.sub(r"^(\w+://)?.*@", r"\1", url, flags=re.DOTALL).partition("?")[0]

@@ -1,4 +1,4 @@
-"""OpenAI-style messages, as an app holds them, turned into events."""
+"""Turns an app's OpenAI-style messages into events."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

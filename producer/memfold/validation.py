@@ -1,4 +1,4 @@
-"""Callers' arguments as models, with memfold's own error in place of pydantic's."""
+"""Checks callers' arguments against the models, and raises memfold's errors in place of pydantic's."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -29,7 +29,7 @@ def valid_name(field: str, name: object) -> str:
 
 
 def one_event(first: str | EventLike, text: str | None, fields: Mapping[str, Any]) -> Event:
-    """The event that `send(user, text, **fields)` or `send(event)` means."""
+    """Build the event from the arguments of `send(user, text, **fields)` or `send(event)`."""
     if not isinstance(first, Event | Mapping):
         return valid(Event, {**fields, "user": first, "text": text})
     if text is not None or fields:
@@ -38,7 +38,7 @@ def one_event(first: str | EventLike, text: str | None, fields: Mapping[str, Any
 
 
 def many_events(events: Iterable[EventLike]) -> Iterable[Event]:
-    """A list is checked whole, so that a bad event means nothing was sent. An iterator is checked as it is read."""
+    """Check a list whole, so that nothing is sent if one event is bad. An iterator is checked as it is read."""
     return list(_each(events)) if isinstance(events, Sequence) else _each(events)
 
 

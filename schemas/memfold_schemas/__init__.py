@@ -1,1 +1,1 @@
-"""What crosses a wire: events, notes, versions, runs and errors."""
+"""The models that apps, the server and workers exchange: events, notes, versions, runs and errors."""

@@ -1,4 +1,4 @@
-"""Every error that memfold raises on purpose, and its shape over HTTP."""
+"""Defines every error that memfold raises on purpose, and the body of an HTTP error."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -50,7 +50,7 @@ class Unavailable(MemfoldError):
 
 
 class Stalled(Unavailable):
-    """A request's body stopped arriving. It shares its parent's code, because sending it again may work."""
+    """A request's body stopped arriving. The code is that of `Unavailable`, because sending it again may work."""
 
     status = 408
 
@@ -69,7 +69,7 @@ class Problem(BaseModel):
 
 
 def describe(errors: Iterable[Mapping[str, Any]], most: int = 5) -> str:
-    """Pydantic's errors as one line that names the fields and leaves out their values."""
+    """Return pydantic's errors as one line that names the fields and leaves out their values."""
     lines = [f"{_place(error['loc'])}: {error['msg'].removeprefix('Value error, ')}" for error in errors]
     return "; ".join(lines[:most]) + ("; and more" if len(lines) > most else "")
 

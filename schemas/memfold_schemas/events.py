@@ -1,4 +1,4 @@
-"""Events: what apps report."""
+"""The models of the events that apps report, and the checks on their fields."""
 
 import itertools
 import json
@@ -24,7 +24,7 @@ _METADATA_TOO_LARGE = f"is over the limit of {limits.METADATA_BYTES:,} bytes"
 
 
 def storable(value: Any) -> Any:
-    """Text with each character that a database refuses replaced by U+FFFD."""
+    """Replace each character that a database refuses with U+FFFD."""
     return _UNSTORABLE.sub("\ufffd", value) if _needs_repair(value) else value
 
 
@@ -33,7 +33,7 @@ def _needs_repair(value: Any) -> bool:
 
 
 def _name(value: Any) -> Any:
-    # Repairing a name could make two users one, so it is refused instead.
+    # A name with such a character is refused, because replacing the character could give two users the same name.
     if _needs_repair(value):
         raise ValueError("must not hold NUL or half of a surrogate pair")
     return str(value) if type(value) is int else value
@@ -60,7 +60,7 @@ def _time(time: datetime) -> datetime:
 
 
 def _json(value: Any, depth: int, seen: Iterator[int]) -> Any:
-    # Each value takes a byte at least, so a huge one is refused without walking all of it.
+    # Each value takes at least a byte, so counting values refuses huge metadata before all of it is walked.
     if next(seen) > limits.METADATA_BYTES:
         raise ValueError(_METADATA_TOO_LARGE)
     if depth > limits.METADATA_DEPTH:
@@ -130,7 +130,7 @@ class EventBatch(RequestBody):
 
 
 class Receipt(BaseModel):
-    """What became of a batch. Each event is counted in exactly one field."""
+    """The result of storing a batch. Each event is counted in exactly one field."""
 
     accepted: int = 0
     duplicates: int = 0

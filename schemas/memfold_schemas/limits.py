@@ -3,7 +3,7 @@
 TEXT_BYTES = 1024 * 1024
 METADATA_BYTES = 64 * 1024
 METADATA_DEPTH = 16
-# Four bytes a character still fits the 2,704 bytes that Postgres can index.
+# At four bytes a character, a name of this length still fits the 2,704 bytes that Postgres can index.
 NAME_CHARACTERS = 256
 BATCH_EVENTS = 10_000
 BODY_BYTES = 32 * 1024 * 1024

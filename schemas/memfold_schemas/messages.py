@@ -10,11 +10,11 @@ from memfold_schemas.requests import RequestBody
 class MessagesRequest(RequestBody):
     text: Text = Field(description="The user's new turn. It is the last message, and the query for recall.")
     system: Text | None = Field(default=None, description="The app's own instructions.")
-    budget: Budget | None = Field(default=None, description="For all the messages. By default, that of a context.")
-    conversation: Name | None = Field(default=None, description="Where the recent turns come from.")
+    budget: Budget | None = Field(default=None, description="Tokens for all messages; by default a context's.")
+    conversation: Name | None = Field(default=None, description="The conversation that the recent turns come from.")
     recent: int = Field(default=10, ge=0, le=200, description="At most this many earlier turns stay whole messages.")
 
 
 class Messages(BaseModel):
     messages: list[dict[str, str]] = Field(description="Each has `role` and `content`.")
-    tokens: int = Field(description="Of their content, plus five a message for the chat template.")
+    tokens: int = Field(description="The messages' tokens, plus five for each message for the chat template.")

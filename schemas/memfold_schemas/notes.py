@@ -34,7 +34,7 @@ class Note(BaseModel):
 
 
 class Omitted(BaseModel):
-    """What did not fit a context's budget. All of it is still stored, and recall finds it."""
+    """Counts what did not fit a context's budget. All of it is still stored, and recall finds it."""
 
     notes: int = Field(default=0, description="Notes of the current version.")
     events: int = Field(default=0, description="Events since that version; all events, if it has no note.")
@@ -89,7 +89,7 @@ class Statement(BaseModel):
     """A sentence or clause of an event, as a run weighs it."""
 
     text: str
-    reasons: dict[str, float] = Field(description="Factors by name. Above 1 makes it likelier to be kept.")
+    reasons: dict[str, float] = Field(description="Factors by name. One above 1 favours keeping the statement.")
 
 
 class Reasons(BaseModel):

@@ -9,14 +9,14 @@ _FIELDS_CHECKED = 32
 
 
 class RequestBody(BaseModel):
-    """Refuses unknown fields, since a misspelt one would otherwise be ignored without a word."""
+    """Refuses unknown fields, because a misspelt field would otherwise be silently ignored."""
 
     model_config = ConfigDict(extra="forbid")
 
     @model_validator(mode="before")
     @classmethod
     def _bound_unknown_fields(cls, fields: Any) -> Any:
-        """Pydantic builds an error for each unknown field, so it is shown only the first few."""
+        """Keep only the first few unknown fields, because pydantic builds an error for each one."""
         if type(fields) is not dict or len(fields) <= _FIELDS_CHECKED:
             return fields
         known = {name: fields[name] for name in cls.model_fields if name in fields}

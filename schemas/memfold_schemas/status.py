@@ -1,4 +1,4 @@
-"""What an operator asks: who is stored, what is waiting, and what has failed."""
+"""The models that operators read: users, the state of components, the backlog and dead letters."""
 
 from datetime import datetime
 from typing import Literal

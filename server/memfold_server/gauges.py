@@ -1,4 +1,4 @@
-"""Gauges, read from SQL at each scrape, so that they are right whichever process did the work."""
+"""Reads the gauges from SQL at each scrape, so that they are right whichever process did the work."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -37,7 +37,7 @@ class Gauges(Collector):
         self._lock = threading.Lock()
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        """All readings are taken at once. A component that is late is down, and a gauge that is late is left out."""
+        """Take all readings in parallel. A component that answers late counts as down, and a late gauge is left out."""
         checks = {name: self._start(name, partial(status.component, self._engine, name)) for name in status.CHECKS}
         entries = self._start("stream_entries", partial(status.stream_entries, self._engine))
         from_sql = self._start("sql", lambda: list(self._from_sql()))
@@ -50,12 +50,12 @@ class Gauges(Collector):
         yield up
         if entries in done and entries.result() is not None:
             yield GaugeMetricFamily("memfold_stream_entries", _BACKLOG["stream_entries"], entries.result())
-        # Without the database, memfold_component_up says so.
+        # If the database is down, its gauges are left out and memfold_component_up reports the failure.
         if from_sql in done and not isinstance(from_sql.exception(), Unavailable):
             yield from from_sql.result()
 
     def _start(self, name: str, read: Callable[[], object]) -> Future[Any]:
-        """A reading that still hangs from an earlier scrape is not started again."""
+        """Start a reading, unless the same reading from an earlier scrape is still running."""
         with self._lock:
             if name not in self._readings or self._readings[name].done():
                 self._readings[name] = _in_thread(read)
@@ -76,7 +76,7 @@ class Gauges(Collector):
 
 
 def _in_thread(read: Callable[[], object]) -> Future[Any]:
-    """Not an executor's thread, which the process would wait for as it exits."""
+    """Call the function in a daemon thread. An executor's thread would keep the process from exiting if it hung."""
     reading: Future[Any] = Future()
 
     def run() -> None:

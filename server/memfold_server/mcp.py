@@ -47,7 +47,7 @@ def _recalled(note: Note) -> Recalled:
 
 @contextmanager
 def _as(call: _Call, user: str | None) -> Iterator[Owner]:
-    """The owner that a tool acts for. A user in the key or in the URL is one that the model cannot get past."""
+    """Yield the owner that a tool acts for. If the key or the URL names a user, the model cannot choose another."""
     request: Any = call.request_context.request
     caller: Caller = request.state.caller
     try:
@@ -67,7 +67,7 @@ def _as(call: _Call, user: str | None) -> Iterator[Owner]:
 
 
 def make_mcp(engine: Engine) -> Starlette:
-    """An app with one route, whose lifespan the caller must run."""
+    """Build the MCP app, which has one route. The caller must run the app's lifespan."""
     server = MCPServer("memfold", instructions=_INSTRUCTIONS, version=version("memfold"), log_level=None)
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=False))
@@ -96,7 +96,8 @@ def make_mcp(engine: Engine) -> Starlette:
     def forget(call: _Call, id: Name, user: _User = None) -> str:
         """Erase one event for good, by an id from `recall` or `remember`."""
         with _as(call, user) as owner:
-            # A model that guessed an id must not tell the user that something was erased.
+            # An unknown id is an error, so that a model that guessed it does not tell the user that something was
+            # erased.
             if not events.find_events(engine, owner, [id]).events:
                 raise NotFound("This user has no event with that id. Use `recall` to find it.")
             erase(engine, Target(owner, event=id))

@@ -1,4 +1,4 @@
-"""Starting the server."""
+"""Starts the server."""
 
 import logging
 import signal
@@ -22,7 +22,7 @@ def serve(engine: Engine, host: str, port: int) -> None:
         )
     _warm_up(engine)
     listener = _listen(host, port)
-    # No access log: a path holds a user's name.
+    # The access log is off, because a path holds a user's name.
     server = uvicorn.Server(
         uvicorn.Config(make_app(engine), log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=10)
     )

@@ -1,1 +1,1 @@
-"""What `memfold worker` runs: stream intake, the Celery app with its tasks and schedule, and the indexer."""
+"""The parts of `memfold worker`: stream intake, the Celery app with its tasks and schedule, and the indexer."""

@@ -1,4 +1,4 @@
-"""Celery's way to Redis: the same server and checks as the stream's, and nothing shared with another app's Celery."""
+"""Connects Celery to the stream's Redis with the same TLS checks, under keys that no other app's Celery uses."""
 
 import os
 from typing import Any
@@ -10,13 +10,16 @@ KEY_PREFIX = "memfold:"
 
 
 def drop_celery_variables() -> None:
-    """Celery puts its environment variables before any setting, and they are meant for some other app."""
+    """Remove Celery's environment variables. They belong to another app, and would override memfold's settings."""
     for name in [name for name in os.environ if name.startswith(("CELERY_", "KOMBU_"))]:
         del os.environ[name]
 
 
 def broker_settings(redis_url: str) -> dict[str, Any]:
-    """The URL is read by the stream's library. Celery would ignore most of its query, and accept any certificate."""
+    """Build Celery's broker settings from the URL, as redis-py parses it for the stream.
+
+    Given the URL itself, Celery would ignore most of its query and accept any certificate.
+    """
     given: dict[str, Any] = parse_url(redis_url)  # type: ignore[no-untyped-call]
     parts = urlsplit(redis_url)
     account = ":".join(quote(given.get(part, ""), safe="") for part in ("username", "password"))

@@ -11,7 +11,7 @@ from memfold_worker.tasks import make_app
 
 
 def _die_with_parent() -> None:
-    """The parent holds the other end of standard input, so this read ends when the parent does."""
+    """Exit when the parent does. The parent holds the other end of standard input, so the read ends then."""
     os.read(0, 1)
     os.kill(os.getpid(), signal.SIGKILL)
 

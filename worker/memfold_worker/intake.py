@@ -1,4 +1,4 @@
-"""Intake: from the Redis stream into SQL. An entry is acknowledged only after its commit."""
+"""Moves events from the Redis stream into SQL. An entry is acknowledged only after its event is committed."""
 
 import logging
 import os
@@ -29,14 +29,20 @@ class Intake:
         self._ahead: Future[list[Letter]] | None = None
 
     def step(self) -> bool:
-        """Take one batch. After any failure it starts over: the group may be gone, and entries may be in hand."""
+        """Store one batch of entries.
+
+        After a failure, the next step joins the consumer group again, since Redis may have lost it. It then reads the
+        entries that this worker received and did not acknowledge.
+        """
         recovering, self._recovering = self._recovering, True
         ahead, self._ahead = self._ahead, None
         if recovering and ahead:
-            wait([ahead])  # What it read is pending now, and is read again behind the batch that failed.
+            # The entries that were read ahead are now pending. They are read again after the batch that failed.
+            wait([ahead])
             ahead = None
         if recovering and not self._stream.join():
-            self._take(read_letters(self._engine, self._stream.oldest(_BATCH)))  # Makes room for the group.
+            # Redis is too full to create the group, so storing the oldest entries frees some room.
+            self._take(read_letters(self._engine, self._stream.oldest(_BATCH)))
             return True
         if time.monotonic() >= self._next_rescue:
             patience = self._engine.settings.lease_seconds / 2
@@ -68,7 +74,7 @@ class Intake:
         except MemfoldError:
             raise  # A server is down. The entries stay pending.
         except Exception as error:  # noqa: BLE001
-            # One entry must not block the stream, so it is found by halving and set aside.
+            # A bad entry must not block the stream. The batch is halved until that entry is found and set aside.
             if len(batch) > 1:
                 self._store(batch[: len(batch) // 2])
                 self._store(batch[len(batch) // 2 :])

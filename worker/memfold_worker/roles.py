@@ -1,4 +1,4 @@
-"""Starting and stopping a worker's roles.
+"""Starts and stops a worker's roles.
 
 Intake and the indexer are threads of this process. Celery runs in children, because it forks, and a process with
 threads and a loaded model must not.
@@ -30,16 +30,17 @@ _GRACE_SECONDS = 25
 
 
 def work(engine: Engine, stream: Stream, roles: Collection[str], concurrency: int) -> None:
-    """Return after SIGTERM or SIGINT. Raise if Celery stops by itself, so that a supervisor restarts the whole."""
+    """Run the roles until SIGTERM or SIGINT. If Celery stops, raise so that a supervisor restarts the worker."""
     background = Background(engine)
-    # Not an Event: a handler that takes a lock deadlocks if it interrupts the lock's holder.
+    # A list is used because `threading.Event` takes a lock, and a signal handler that takes a lock can deadlock.
     signalled: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signalled.append(received))
     children = _start_celery(roles, concurrency)
     if "intake" in roles:
         background.repeat("intake", Intake(engine, stream).step, 0)
-    if "index" in roles and engine.settings.qdrant_url:  # The embedded index is the server's.
+    # Without Qdrant's URL the index is embedded, and only the server opens it.
+    if "index" in roles and engine.settings.qdrant_url:
         background.start_index()
     background.repeat("heartbeat", lambda: _report_in(engine, roles), HEARTBEAT_SECONDS)
     log("worker_started", roles=sorted(roles), concurrency=concurrency)
@@ -53,7 +54,7 @@ def work(engine: Engine, stream: Stream, roles: Collection[str], concurrency: in
 
 
 def serve_metrics(host: str, port: int | None) -> None:
-    """Sums this process and its children, which all write under PROMETHEUS_MULTIPROC_DIR."""
+    """Serve the summed metrics of this process and its children, which write under PROMETHEUS_MULTIPROC_DIR."""
     registry = CollectorRegistry()
     multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     try:
@@ -69,8 +70,9 @@ def _start_celery(roles: Collection[str], concurrency: int) -> dict[str, "subpro
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     arguments = {"runs": ["worker", f"--concurrency={concurrency}", *alone], "beat": ["beat"]}
     command = [sys.executable, "-m", "memfold_worker.celery_process", "--quiet"]
-    drop_celery_variables()  # Celery reads some of them as it is imported.
-    # Celery warns of root because of pickle, which memfold does not accept.
+    # Celery reads some of these variables as soon as it is imported.
+    drop_celery_variables()
+    # Celery warns against running as root because of pickle. memfold accepts no pickle, so the warning is hidden.
     env = {"PYTHONWARNINGS": "ignore:You're running the worker"} | os.environ
     # Logs go to standard error. On standard output Celery prints only plain-text notices, even when quiet.
     return {
@@ -87,7 +89,7 @@ def _report_in(engine: Engine, roles: Collection[str]) -> None:
 
 
 def _stop(background: Background, children: Collection["subprocess.Popen[bytes]"]) -> None:
-    """Turns that are under way get time to finish. One that is cut short is taken up when its lease ends."""
+    """Stop the roles, giving tasks time to finish. A run that is cut short is resumed when its lease ends."""
     for child in children:
         child.terminate()
     background.stop()

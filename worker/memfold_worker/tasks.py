@@ -1,4 +1,7 @@
-"""The Celery app. A message only says "look at this user": what is due is in SQL, so losing one costs a sweep."""
+"""Defines the Celery app and its tasks.
+
+A message holds only a user's id. SQL records which runs are due, so the next sweep replaces a lost message.
+"""
 
 import logging
 import os
@@ -26,7 +29,10 @@ _MOST_QUEUED = 2 * _SWEEP_USERS
 
 
 class Beat(beat.Scheduler):
-    """Sends a sweep only to an empty queue: each task ends with one, and without a worker they would pile up."""
+    """Schedules a sweep only when the queue is empty.
+
+    A queued task ends with a sweep anyway, and sweeps would pile up while no worker is running.
+    """
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         if _has_room(_engine(os.getpid()), 1):
@@ -43,17 +49,18 @@ def _has_room(engine: Engine, most: int) -> bool:
 
 def make_app(settings: Settings) -> Celery:
     drop_celery_variables()
-    # Celery's one fix-up would load the Django project that the environment names.
+    # Fix-ups are off, because Celery would load any Django project that the environment names.
     app = Celery("memfold", set_as_current=False, fixups=[])
     app.conf.update(
         broker_settings(str(settings.redis_url)),
         task_default_queue=_QUEUE_NAME,
         task_ignore_result=True,
-        # Acknowledged on receipt: the lease in SQL brings a dead worker's run back, and counts the attempt.
+        # A task is acknowledged on receipt. If its worker dies, the lease in SQL ends and the run is tried again, which
+        # counts as an attempt.
         task_acks_late=False,
         task_time_limit=LONGEST_TURN_SECONDS,
         task_publish_retry=False,
-        # A busy process holds no message back from an idle one.
+        # Without prefetching, a message never waits behind a busy process while another is idle.
         worker_disable_prefetch=True,
         worker_enable_remote_control=False,
         beat_scheduler=f"{__name__}:Beat",
@@ -79,7 +86,7 @@ def dispatch_due(app: Celery, engine: Engine) -> None:
 
 
 def dispatch(app: Celery, engine: Engine, user_ids: Iterable[int]) -> None:
-    """Send a message for each user who has none on its way, so that two beats do no harm."""
+    """Queue a task for each user who has none queued, so that two schedulers do not queue the same run twice."""
     patience = timedelta(seconds=engine.settings.lease_seconds / 2)
     wanted = list(user_ids)
     if not (wanted and _has_room(engine, _MOST_QUEUED)):
@@ -92,9 +99,9 @@ def dispatch(app: Celery, engine: Engine, user_ids: Iterable[int]) -> None:
 
 @cache
 def _engine(_process: int) -> Engine:
-    """One for each process: neither connections nor an ONNX session survive a fork."""
+    """Return this process's own engine. Neither connections nor an ONNX session survive a fork."""
     settings = load_settings()
-    # The cores are shared out by running several processes. Each takes one turn at a time.
+    # A worker runs several processes, each with one task at a time, so a process needs few threads and connections.
     return Engine(settings.model_copy(update={"threads": settings.threads or 1, "database_connections": 2}))
 
 

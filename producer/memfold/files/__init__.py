@@ -1,1 +1,1 @@
-"""Events from the files that people have, and back into files."""
+"""Reads events from chat exports, tables and notes, and writes events to files."""

@@ -1,4 +1,4 @@
-"""Keeps a spreadsheet from running text as a formula, in a way that can be undone."""
+"""Escapes CSV cells so that a spreadsheet does not run their text as a formula, and unescapes them on reading."""
 
 _FORMULA = tuple("=+-@＝＋－＠")
 
@@ -8,7 +8,7 @@ def escape(value: str) -> str:
 
 
 def unescape(cell: str) -> str:
-    """The value of a cell. Space around it is padding, unless the cell is escaped."""
+    """Return a cell's value. Space around the value is removed, unless the cell was escaped."""
     return cell[1:] if cell.startswith("'") and _needs_escape(cell[1:]) else cell.strip()
 
 

@@ -1,4 +1,4 @@
-"""Times as files spell them. What could mean two things is refused."""
+"""Parses the dates and times in files. A date that can be read in two ways is refused."""
 
 import re
 from contextlib import suppress
@@ -23,7 +23,7 @@ _ADVICE = "write it like 2025-03-02T09:30:00Z"
 
 
 def read_time(value: object, day_first: bool | None) -> object:
-    """The time in a form that `Event` accepts, or None if it is blank."""
+    """Return the time in a form that `Event` accepts, or None if it is blank."""
     if not isinstance(value, str):
         return value
     text = " ".join(value.split())

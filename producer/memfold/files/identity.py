@@ -1,4 +1,4 @@
-"""Gives turns the ids, times and conversations that their file lacks, the same at every reading."""
+"""Fills in the ids, times and conversations that a file lacks. Reading the file again gives the same ids."""
 
 import hashlib
 from collections import Counter
@@ -11,7 +11,7 @@ from memfold_schemas.errors import InvalidInput
 from memfold_schemas.events import Event, storable
 
 UNNAMED_USER = "default"
-# One greeting opens many chats; a greeting and its reply seldom do.
+# A chat is named after its first two turns, because many chats share their first turn, such as "Hello".
 _OPENING_TURNS = 2
 
 
@@ -31,7 +31,7 @@ class _Thread:
 
 @dataclass(slots=True)
 class Draft:
-    """A checked event, and what only the rest of the file can settle about it."""
+    """A checked event whose time and conversation may still depend on the rest of the file."""
 
     event: Event
     user: str | None
@@ -70,7 +70,7 @@ class Identities:
         return Draft(event, user, thread.number, dated, turn.in_chat)
 
     def finish(self, draft: Draft) -> Event:
-        """Call once the whole file is drafted."""
+        """Fill in the event's time and conversation. Call this only after every turn of the file is drafted."""
         event, thread = draft.event, self._threads[draft.thread]
         if not draft.dated and thread.first_time and _is_spoken(event):
             event.time = thread.first_time
@@ -92,7 +92,7 @@ class Identities:
         if in_history:
             thread.history, thread.turns = _digest(thread.history, *said).hex(), thread.turns + 1
             thread.opening = thread.history if thread.turns <= _OPENING_TURNS else thread.opening
-        # With no time, only what came before tells this "Yes." from the one in another file.
+        # An undated turn's id depends on the turns before it, so that a "Yes." in another chat gets another id.
         when = event.time.timestamp() if dated else thread.history if in_history else None
         content = _digest(when, *said)
         key = _digest(user, content)

@@ -18,12 +18,12 @@ READ_CHARACTERS = 1024**2
 _DECODER = json.JSONDecoder()
 # Files joined with `cat` keep their byte-order marks.
 _MARK = re.compile(r"[^\s\ufeff]")
-# An error this near the end of the buffer may only be a token, such as -Infinity, that is cut short.
+# A parse error this near the buffer's end may only mean that the buffer cuts a token, such as -Infinity, in two.
 _LONGEST_TOKEN = 16
 
 
 def json_records(text: IO[str], place: Place) -> Iterator[Any]:
-    """Each record, with a NewChat before each outermost array. `place` has the line where the record starts."""
+    """Yield each record, and a NewChat before each outermost array. `place` is set to the record's first line."""
     window = _Window(text, place)
     while mark := window.peek():
         if mark != "[":
@@ -49,7 +49,7 @@ class _Window:
         place.line = 1
 
     def peek(self) -> str:
-        """The next character that is not space, or nothing at the end."""
+        """Return the next character that is not space, or an empty string at the end of the text."""
         while not (mark := _MARK.search(self._buffer, self._at)):
             self._at = len(self._buffer)
             if not self._read_more():
@@ -79,7 +79,7 @@ class _Window:
         held = len(self._buffer) - self._at
         if held >= RECORD_CHARACTERS:
             raise TooLarge(f"one JSON record is past the limit of {RECORD_CHARACTERS:,} characters; write one a line")
-        # Doubling keeps the time spent on a long record linear.
+        # The buffer doubles at each read, so the time to parse a long record grows linearly with its length.
         more = self._text.read(min(max(READ_CHARACTERS, held), RECORD_CHARACTERS - held))
         if more:
             self._count_lines(self._at)

@@ -21,7 +21,7 @@ from memfold_schemas.events import Event
 
 _HEAD_CHARACTERS = 64 * 1024
 _SPOOL_BYTES = 16 * 1024**2
-# Stricter than a first bracket, since notes can open with "[2025-03-02]" or "[ ] buy milk".
+# An opening bracket alone does not prove JSON, because notes can open with "[2025-03-02]" or "[ ] buy milk".
 _JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*(\[\s*)?[{"]|\[\s*\]\s*$)""")
 
 
@@ -79,7 +79,7 @@ def _items(text: IO[str], place: Place, totals: Totals) -> Iterator[Item]:
     if not head.strip() and len(head) < _HEAD_CHARACTERS:
         return
     is_json = _JSON.match(head)
-    # Content decides. A suffix only keeps a broken JSON or CSV file from passing as prose.
+    # The content decides the format. The suffix only keeps a broken JSON or CSV file from being read as prose.
     if not is_json and (header := table.find_header(head, expected=suffix in (".csv", ".tsv"))):
         totals.formats.add("CSV")
         yield from table.read(text, header, place, totals)
@@ -92,7 +92,7 @@ def _items(text: IO[str], place: Place, totals: Totals) -> Iterator[Item]:
 
 
 def _assign(counts: dict[str | None, int], user: str | None, name: str, totals: Totals) -> dict[str | None, str]:
-    """Whose memory the events of each user in the file go to. Those left out are skipped."""
+    """Map each user in the file to the user who gets their events. The events of an unmapped user are skipped."""
     named = sorted(owner for owner in counts if owner is not None)
     totals.users.update(named)
     if len(named) <= 1 and (owner := user or next(iter(named), None)):

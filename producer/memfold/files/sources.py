@@ -18,7 +18,7 @@ from memfold_schemas.errors import InvalidInput, TooLarge
 
 ZIP_BYTES = 8 * 1024**3
 ZIP_RATIO = 200
-# A small file may pack as tightly as it likes.
+# The limit on the compression ratio applies only from this size up.
 ZIP_RATIO_FROM_BYTES = 32 * 1024**2
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
@@ -27,7 +27,7 @@ _SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".md"}
 
 
 def open_texts(source: str | Path, place: Place, totals: Totals) -> Iterator[IO[str]]:
-    """Each text in the source, able to rewind. `place` names it while it is open."""
+    """Yield each text in the source as a seekable file. `place` holds the name of the one that is open."""
     with ExitStack() as stack:
         file = sys.stdin.buffer if str(source) == "-" else stack.enter_context(Path(source).open("rb"))
         if file is getattr(sys.stdin, "buffer", None) or not file.seekable():

@@ -1,4 +1,4 @@
-"""What a reading found."""
+"""Counts what `read_events` found in a file."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Totals:
-    """Filled in by `read_events`, and complete once it has yielded its first event."""
+    """`read_events` fills in these totals. They are complete once it has yielded its first event."""
 
     events: int = 0
     formats: set[str] = field(default_factory=set)
     users: set[str] = field(default_factory=set)
     """The users that the file itself names."""
     unnamed: int = 0
-    """Events whose user neither the file nor the caller gave."""
+    """The number of events for which neither the file nor the caller named a user."""
     skipped: Counter[str] = field(default_factory=Counter)
-    """What was left out, by reason."""
+    """The number of records that were left out, by reason."""
     extra_columns: set[str] = field(default_factory=set)
     """Columns that are no field of an event, and were kept as metadata."""
 

@@ -1,4 +1,4 @@
-"""What every format is turned into, on the way to becoming events."""
+"""The items that every format's reader yields. `identity` then makes events of the turns among them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +12,12 @@ class Turn:
 
     fields: dict[str, Any]
     in_chat: bool = False
-    """It belongs to the current chat, which names its conversation unless the fields do."""
+    """True if the turn belongs to the current chat. The chat then names its conversation, unless `fields` does."""
 
 
 @dataclass(slots=True)
 class NewChat:
-    """The turns that follow are another chat. Its label, such as a row number, need not be unique across files."""
+    """Marks the start of another chat. Its label, such as a row number, need not be unique across files."""
 
     label: str | None = None
 
@@ -32,7 +32,7 @@ Item = Turn | NewChat | Skip
 
 @dataclass
 class Place:
-    """How far the reading has got, for an error to name."""
+    """The position that is being read, which error messages name."""
 
     file: str
     line: int = 0

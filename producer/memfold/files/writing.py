@@ -15,7 +15,7 @@ def write_json_lines(events: Iterable[Event], out: IO[str]) -> None:
 
 
 def write_csv(events: Iterable[Event], out: IO[str]) -> None:
-    # Excel needs the mark to read UTF-8.
+    # Excel needs the byte-order mark to read the file as UTF-8.
     out.write("\ufeff")
     writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
     writer.writerow(Event.model_fields)

@@ -1,4 +1,4 @@
-"""Who is asking, and whose memory they may reach."""
+"""Identifies the caller of a request, and decides whose memory the caller may reach."""
 
 import secrets
 from typing import Annotated, NamedTuple
@@ -23,9 +23,12 @@ _NAME = TypeAdapter(Name)
 class Caller(NamedTuple):
     tenant: str = DEFAULT_TENANT
     user: str | None = None
-    """Set for a key to one user only."""
+    """The only user that the key may reach, or None if it may reach the whole tenant."""
     operator: bool = False
-    """Has MEMFOLD_API_KEY, or is local to a server without keys, and so may see figures that span tenants."""
+    """True if the caller has MEMFOLD_API_KEY, or is local to a server without keys.
+
+    An operator may see figures that span tenants.
+    """
 
     def owner(self, name: str) -> Owner:
         if self.user not in (None, name):
@@ -56,7 +59,10 @@ def identify(engine: Engine, secret: str | None, headers: Headers) -> Caller:
 
 
 def _refuse_other_sites(headers: Headers) -> None:
-    """With no key, being on this machine is the only credential, and any web page open in a browser here has it."""
+    """Refuse requests that other web sites make through a browser.
+
+    A server without keys trusts any request from this machine, and a page that is open in a browser can send one.
+    """
     host = headers.get("host", "").lower()
     name = host.partition("]")[0].removeprefix("[") if host.startswith("[") else host.partition(":")[0]
     if name not in LOOPBACK_NAMES:
@@ -67,7 +73,7 @@ def _refuse_other_sites(headers: Headers) -> None:
 
 
 def path_name(field: str, raw: str) -> str:
-    """Routes match the path as it was sent, so that an encoded slash stays part of a name."""
+    """Decode and check a name from the path. Routes match the raw path, so that a name can hold an encoded slash."""
     try:
         return _NAME.validate_python(unquote(raw, errors="strict"))
     except ValidationError as error:
@@ -86,7 +92,7 @@ _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto
 
 
 async def _caller(request: Request, _: _Bearer) -> Caller:
-    """The gate has identified them, before any of the body was read. The parameter puts the key in OpenAPI."""
+    """Return the caller that the gate identified. The unused parameter makes OpenAPI list the bearer key."""
     caller: Caller = request.state.caller
     return caller
 

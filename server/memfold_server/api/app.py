@@ -1,4 +1,4 @@
-"""Putting the API together, with the background work that the set-up leaves to the server."""
+"""Builds the FastAPI app, and starts the background work that the server does in this set-up."""
 
 import logging
 from collections.abc import AsyncIterator, Callable
@@ -42,12 +42,12 @@ def make_app(engine: Engine) -> FastAPI:
         lifespan=lifespan,
         responses=_PROBLEMS,
         dependencies=[Depends(parameters.only_declared)],
-        # Swagger's page loads scripts from other sites.
+        # Swagger's page is off, because it loads scripts from other sites.
         docs_url=None,
         redoc_url=None,
-        # Redirecting DELETE .../events/ to .../events would be harmless, but .../ana/ to .../ana erases a user.
+        # Trailing slashes are not redirected. A DELETE of .../ana/ would become one of .../ana, which erases the user.
         redirect_slashes=False,
-        # Its spans and logs would carry paths and bodies to any OpenTelemetry exporter that the environment sets up.
+        # FastAPI's telemetry would send paths and bodies to any OpenTelemetry exporter that the environment sets up.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RequestValidationError: _invalid, HTTPException: _refused},
@@ -71,7 +71,7 @@ def _start_background(engine: Engine) -> Background:
 
 
 def _dispatcher(engine: Engine) -> Callable[[int], None]:
-    """How a run that was asked for reaches Celery without waiting for the sweep."""
+    """Return a function that queues a requested run in Celery at once, without waiting for the sweep."""
     if not engine.stream:
         return lambda _: None
     from kombu.exceptions import OperationalError

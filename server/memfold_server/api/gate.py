@@ -1,4 +1,4 @@
-"""What every request passes through: the key, the limits on its body, errors and timing."""
+"""The middleware that checks each request's key, limits its body, reports its errors and times it."""
 
 import asyncio
 import logging
@@ -19,9 +19,9 @@ from memfold_schemas.errors import MemfoldError, Problem, Stalled, TooLarge, Una
 from memfold_server.api import inspector, parameters
 from memfold_server.api.access import identify
 
-# These give nothing of any user's.
+# These paths need no key, because they return no user's data.
 _OPEN_PATHS = frozenset(("/health", "/ready", "/openapi.json", *inspector.PATHS))
-# The query parameters of the routes that are not FastAPI's, and so declare none.
+# These routes are not FastAPI's and cannot declare query parameters, so theirs are listed here.
 _PLAIN_ROUTES = {"/mcp": ["user"], "/openapi.json": []}
 _STALLED = f"No more of the request's body came for {limits.BODY_PAUSE_SECONDS} seconds. Send it again."
 _TOO_LARGE = f"The request is over the limit of {limits.BODY_BYTES:,} bytes. Send smaller batches."
@@ -76,7 +76,7 @@ class Gate:
 
 
 def _route(scope: Scope) -> str:
-    """The route's name, never its path, which holds a user's."""
+    """Return the route's name for logs and metrics. The path is never used, because it holds a user's name."""
     return str(getattr(scope.get("route"), "name", "none"))
 
 
@@ -90,7 +90,7 @@ def _limited(receive: Receive) -> Receive:
     async def limited() -> Message:
         nonlocal received, expecting
         try:
-            # After the body, a call only waits to hear of a disconnection, which may take any time.
+            # Once the body is read, `receive` only waits for the client to disconnect, so it gets no time limit.
             async with asyncio.timeout(limits.BODY_PAUSE_SECONDS if expecting else None):
                 message = await receive()
         except TimeoutError:

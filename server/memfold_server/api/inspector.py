@@ -1,4 +1,4 @@
-"""The inspector's files. They hold no data, so they need no key: the page asks for one when the API does."""
+"""Serves the inspector's files. They hold no data and need no key. The page asks for a key if the API needs one."""
 
 from importlib.resources import files
 
@@ -12,7 +12,7 @@ _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg"
 _FILES = {file.name: file for file in (files("memfold_server") / "inspector").iterdir()}
 PATHS = frozenset(("/", *(f"/inspector/{name}" for name in _FILES)))
 _HEADERS = {
-    # Even if markup got into the page it could neither run nor send anything, and no other site may frame it.
+    # These headers stop injected markup from running or sending anything, and stop other sites from framing the page.
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",

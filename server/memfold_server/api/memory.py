@@ -68,7 +68,7 @@ def messages(engine: TheEngine, owner: TheOwner, request: MessagesRequest) -> Me
 
 @router.get("/events/{id}/reasons")
 def reasons(engine: TheEngine, owner: TheOwner, id: str) -> Reasons:
-    """What weighs for and against each statement of an event. The rarity of its words counts besides."""
+    """List what raises and lowers the salience of each statement in an event. Rare words also raise it."""
     return read_reasons(engine, owner, path_name("id", id))
 
 
@@ -98,5 +98,5 @@ def erase_conversation(engine: TheEngine, owner: TheOwner, caller: TheCaller, id
 
 @router.delete("", status_code=204)
 def erase_user(engine: TheEngine, owner: TheOwner, caller: TheCaller) -> None:
-    """Erase a user and all that is theirs."""
+    """Erase a user, with all their events and versions."""
     erase(engine, Target(owner, by_operator=caller.operator))

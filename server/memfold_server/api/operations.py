@@ -19,13 +19,13 @@ _Limit = Annotated[int, Query(ge=1, le=1000)]
 
 @router.get("/health")
 def health() -> dict[str, str]:
-    """Liveness: the process answers. Needs no key."""
+    """Check that the process answers. This route needs no key."""
     return {"status": "ok"}
 
 
 @router.get("/ready")
 def ready(engine: TheEngine) -> dict[str, str]:
-    """Readiness: the database answers and has room, which is all that writes and contexts need. Needs no key."""
+    """Check that the database answers and has room, which is all that writes and contexts need. No key is needed."""
     status.check_database(engine)
     return {"status": "ok"}
 
@@ -66,7 +66,7 @@ def list_dead_letters(
 def replay_dead_letter(
     engine: TheEngine, tenant: TheTenant, caller: TheCaller, id: str, corrected: Event | None = None
 ) -> Receipt:
-    """Offer a dead letter again, as it is or as the corrected event in the body."""
+    """Try a dead letter again, or store the corrected event in the body in its place."""
     return dead_letters.replay(engine, tenant, path_name("id", id), corrected, caller.operator)
 
 

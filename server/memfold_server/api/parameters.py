@@ -1,4 +1,4 @@
-"""Refusing query parameters that a route does not take. Ignoring one could read or erase more than was meant."""
+"""Refuses query parameters that a route does not take. Ignoring one could read or erase more than was meant."""
 
 from collections.abc import Collection
 
@@ -16,7 +16,7 @@ def refuse_unknown(request: Request, known: Collection[str]) -> None:
 
 
 async def only_declared(request: Request) -> None:
-    """A dependency of every FastAPI route."""
+    """Refuse a query parameter that the route does not declare. Every FastAPI route depends on this function."""
     if request.query_params:
         declared = get_flat_params(request.scope["route"].dependant)
         refuse_unknown(request, [field.alias for field in declared if isinstance(field.field_info, Query)])

@@ -27,7 +27,7 @@ async def compress(engine: TheEngine, owner: TheOwner, http: Request, request: C
     user_id, run = await run_in_threadpool(request_run, engine, owner, request.budget)
     await run_in_threadpool(http.app.state.dispatch, user_id)
     started = time.monotonic()
-    # Polled without holding a thread, so that any number of callers can wait.
+    # The run is polled without holding a thread, so that any number of callers can wait.
     while request.wait and run.state in ("queued", "running") and not await http.is_disconnected():
         waited = time.monotonic() - started
         await asyncio.sleep(min(0.5, 0.01 + waited / 50))
@@ -63,11 +63,11 @@ def read_version(engine: TheEngine, owner: TheOwner, version: Annotated[int, Pat
 
 @router.get("/diff")
 def diff(engine: TheEngine, owner: TheOwner, before: _Number = None, after: _Number = None) -> Diff:
-    """The notes that two versions differ in. By default, the current version and its parent."""
+    """List the notes that differ between two versions, by default the current one and its parent."""
     return versions.diff(engine, owner, before, after)
 
 
 @router.post("/rollback")
 def rollback(engine: TheEngine, owner: TheOwner, request: RollbackRequest) -> Version:
-    """Make a copy of an old version current. It holds until a new event arrives or a run is asked for."""
+    """Make a copy of an old version current. It stays current until a new event arrives or a run is asked for."""
     return roll_back(engine, owner, request.version)

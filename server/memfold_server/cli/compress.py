@@ -1,4 +1,4 @@
-"""`compress`: the whole pipeline on one file, with no server."""
+"""The `compress` command, which compresses one file without a server."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`eval`: what compression costs in answers, on a file of the user's own questions."""
+"""The `eval` command, which measures how compression affects the answers to the user's own questions."""
 
 import re
 from pathlib import Path
@@ -105,7 +105,7 @@ def evaluate_file(
 
 
 def read_cases(file: str, day_first: bool | None) -> list["Case"]:
-    """The whole file is checked first, so that a mistake on its last line costs no wait."""
+    """Read and check the whole file, so that a mistake on its last line is reported before the slow work starts."""
     place = Place("standard input" if file == "-" else file)
     with errors_named_by(place):
         cases = [

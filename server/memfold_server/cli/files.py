@@ -1,4 +1,4 @@
-"""`import` and `export`: events between files and a running server."""
+"""The `import` and `export` commands, which move events between files and a running server."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -20,7 +20,7 @@ def register(app: typer.Typer) -> None:
 
 
 def read_checked(file: str, user: str | None, day_first: bool | None) -> tuple[Iterator[Event], Totals]:
-    """A file's events and its totals, once all of it has been checked."""
+    """Check a whole file, then return its events and its totals."""
     totals = Totals()
     events = read_events(file, user, totals, day_first=day_first)
     with progress() as bars:
@@ -41,7 +41,7 @@ def import_file(
 ) -> None:
     """Store a file's events. Importing the same file again adds nothing."""
     with Client() as client:
-        # Before the reading, which can take minutes.
+        # The server is checked first, because reading the file can take minutes.
         client.health()
         events, totals = read_checked(file, user, day_first)
         if totals.unnamed:
@@ -57,7 +57,7 @@ def import_file(
 
 
 def report_receipt(receipt: Receipt) -> None:
-    """Says what became of the events, and raises if any conflicted."""
+    """Report how many events were stored, and raise an error if any conflicted."""
     report(f"Stored {receipt.accepted:,}; {receipt.duplicates:,} already there.")
     if receipt.erased:
         report(f"Left out {receipt.erased:,} erased before; `memfold import --restore` stores them again.")

@@ -43,7 +43,7 @@ def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs an API key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8420,
 ) -> None:
-    """Run the API, and without Redis everything else too. Applies migrations."""
+    """Apply migrations and run the API. Without Redis, the server also compresses and indexes."""
     from memfold_server import serving
 
     serving.serve(_open(), host, port)
@@ -55,7 +55,7 @@ def worker(
     metrics_host: str = "127.0.0.1",
     metrics_port: Annotated[int | None, typer.Option(min=1, max=65535, help="9420 by default, if it is free.")] = None,
 ) -> None:
-    """Run intake, the indexer, a Celery worker and the sweep. Any number may run."""
+    """Run intake, the indexer, a Celery worker and the sweep. You can run any number of workers."""
     chosen = {role.strip() for role in roles.split(",")}
     if not chosen <= set(_ROLES):
         raise InvalidInput(f"--roles: must be some of {', '.join(_ROLES)}")
@@ -98,7 +98,7 @@ def create_key(
     user: Annotated[str | None, typer.Option(help="Limit it to this one user.")] = None,
     label: Annotated[str | None, typer.Option(help="A reminder of what it is for.")] = None,
 ) -> None:
-    """Print a new key. From the first one on, the server needs a key."""
+    """Print a new key. Once a key has been made, the server refuses requests without one."""
     from memfold_engine.storage import keys
 
     if not all(0 < len(name) <= NAME_CHARACTERS for name in (tenant, user) if name is not None):
@@ -118,7 +118,7 @@ def list_keys() -> None:
 
 
 def revoke_key(key_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
-    """Revoke a key, from the next request on."""
+    """Revoke a key. The server refuses it from the next request on."""
     from memfold_engine.storage import keys
 
     with _open().database.write() as connection:

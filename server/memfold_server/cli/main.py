@@ -34,12 +34,12 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    # Clustering's matrices are small. More threads gain nothing, and on a busy machine they spin.
+    # Clustering uses small matrices. More threads do not speed it up, and they waste CPU time on a busy machine.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     tune_interpreter()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Redirected output is a file that memfold may read back, whatever the locale or the platform.
+        # Redirected output has the same encoding in every locale and on every platform, so memfold can read it back.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
         build_app()(prog_name="memfold")

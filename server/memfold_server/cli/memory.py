@@ -133,7 +133,7 @@ def erase(
     if event is not None and conversation is not None:
         raise InvalidInput("give --event or --conversation, not both")
     with Client() as client:
-        # Compared with None, so that an empty shell variable cannot widen an erasure to the whole user.
+        # The options are compared with None, so that an empty shell variable cannot erase the whole user.
         if event is not None:
             confirm(f"Erase event {event!r} of {user!r}?", yes)
             client.erase_event(user, event)

@@ -1,4 +1,4 @@
-"""`status` and `dead-letters`: what an operator asks of a running server."""
+"""The `status` and `dead-letters` commands, which operators use on a running server."""
 
 import json
 from typing import Annotated

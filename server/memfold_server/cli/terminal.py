@@ -1,4 +1,4 @@
-"""Output. Users' text reaches a terminal only as text, and a pipe unchanged."""
+"""Prints the commands' output. Control codes in users' text are escaped on a terminal, and unchanged in a pipe."""
 
 import io
 import re
@@ -11,12 +11,12 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-# Control codes but tab and line feed, and the marks that reverse the direction of what follows.
+# This matches control codes other than tab and line feed, and the marks that reverse the direction of text.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
 
 
 def harmless(text: str) -> str:
-    # This spelling is also JSON's, so JSON stays valid and equal.
+    # JSON uses the same escape, so escaped JSON is still valid and has the same value.
     return _CONTROL.sub(lambda code: f"\\u{ord(code[0]):04x}", text.replace("\r\n", "\n"))
 
 
@@ -25,7 +25,7 @@ def one_line(text: str) -> str:
 
 
 class Output(io.StringIO):
-    """Standard output, for writers that take a file."""
+    """Wraps standard output as a file object, for code that writes to a file."""
 
     def write(self, text: str) -> int:
         return sys.stdout.write(harmless(text) if sys.stdout.isatty() else text)
@@ -41,7 +41,7 @@ def show_json(model: BaseModel) -> None:
 
 
 def show_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns that are never wrapped or cut, so that an id can be copied and a row found with grep."""
+    """Print aligned columns. No row is wrapped or cut, so that an id can be copied and a row found with grep."""
     lines = [list(heads), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -51,12 +51,12 @@ def show_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def report(message: str) -> None:
-    """One line on standard error."""
+    """Print one line on standard error."""
     print(one_line(message), file=sys.stderr)
 
 
 def progress() -> Progress:
-    """Bars on standard error, drawn only on a terminal."""
+    """Draw progress bars on standard error, if it is a terminal."""
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -10,7 +10,7 @@ function askForKey() {
   const reason = key ? "That key is unknown or revoked, so the request was not carried out." : "It is kept in this tab, until you close it.";
   document.getElementById("unlock-reason").textContent = reason;
   dialog.onclose = () => {
-    // A header can hold nothing else, and neither does a key.
+    // A key is printable ASCII, and a header cannot hold other characters.
     sessionStorage.setItem("key", field.value.replace(/[^ -~]/g, "").trim());
     location.reload();
   };
@@ -24,7 +24,7 @@ export async function call(method, path, body) {
   });
   if (reply.status === 401) {
     askForKey();
-    return new Promise(() => {}); // The caller never goes on: the page is about to be replaced.
+    return new Promise(() => {}); // This promise never settles, because the page is about to reload.
   }
   if (!reply.ok) throw Object.assign(new Error((await reply.json()).detail), { status: reply.status });
   return reply.status === 204 ? null : reply.json();

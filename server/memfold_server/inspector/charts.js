@@ -2,7 +2,7 @@
 
 import { counted, hue, moment, number, svg } from "./dom.js";
 
-// Starts each bubble where its meaning puts it, then lets them settle without overlapping.
+// Starts each bubble at its topic's place on the map, then moves the bubbles until none overlap.
 function settle(topics, width, height) {
   const total = topics.reduce((sum, topic) => sum + topic.tokens, 0);
   const bubbles = topics.map((topic, at) => ({

@@ -1,4 +1,4 @@
-// Building the page. Strings only ever become text nodes, so a memory that holds markup stays text.
+// Builds the page's elements. Strings only ever become text nodes, so a memory that holds markup stays text.
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

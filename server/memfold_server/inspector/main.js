@@ -1,4 +1,4 @@
-// The inspector. What is shown follows from the address's fragment, which never reaches the server or its logs.
+// Chooses the inspector's page from the URL's fragment, which never reaches the server or its logs.
 
 import { call, get, segment } from "./api.js";
 import { tokenChart, topicMap } from "./charts.js";

@@ -1,4 +1,4 @@
-// Notes beside the events that they came from.
+// Draws notes beside the events that they came from.
 
 import { call, get, segment } from "./api.js";
 import { counted, el, hue } from "./dom.js";
@@ -7,7 +7,7 @@ const WORDS = /(\p{Script=Han}|[\p{L}\p{N}\p{M}'’]+)/u;
 const LONGEST_SHOWN = 4000;
 const normal = (word) => word.toLowerCase().replaceAll("’", "'");
 
-// The event's text, with the words that the notes kept marked. A lone common word is not taken for a match.
+// Marks the words of an event's text that its notes kept. A single common word does not count as a match.
 function withKeptWords(text, keptText) {
   const kept = keptText.split(WORDS).filter((_, at) => at % 2).map(normal);
   const pairs = new Set(kept.slice(1).map((word, at) => `${kept[at]} ${word}`));
@@ -79,7 +79,7 @@ export function noteCard(note) {
 
 const SOURCES_SHOWN = 3;
 
-// Loads the sources of these notes, and returns how to draw one beside them.
+// Loads the sources of these notes, and returns a function that draws a note beside its sources.
 export async function withSources(page, notes) {
   const id = [...new Set(notes.flatMap((note) => note.sources.slice(-SOURCES_SHOWN)))];
   const batches = Array.from({ length: Math.ceil(id.length / 25) }, (_, at) => id.slice(25 * at, 25 * at + 25));

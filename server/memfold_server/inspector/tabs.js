@@ -1,4 +1,4 @@
-// Each tab of a user's page. `page` has the user's API path, their versions, and ways to link and to redraw.
+// Draws each tab of a user's page. `page` has the user's API path, their versions, and functions to link and redraw.
 
 import { call, get } from "./api.js";
 import { counted, el, empty, moment, number, paged, table, underDays } from "./dom.js";

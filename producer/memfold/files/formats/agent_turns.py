@@ -1,4 +1,4 @@
-"""The log of a talk between agents: `{turn_id, agent, message}`."""
+"""Reads the log of a conversation between agents: `{turn_id, agent, message}`."""
 
 from collections.abc import Iterator
 from typing import Any

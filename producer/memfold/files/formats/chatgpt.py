@@ -1,4 +1,4 @@
-"""A conversation of ChatGPT's data export: a tree of messages, of which one branch is live."""
+"""Reads a conversation from ChatGPT's data export. Its messages form a tree, and only the current branch is read."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from memfold.files.turns import Item, NewChat, Skip, as_object, first_of
 
 NAME = "ChatGPT export"
 
-# Marks that ChatGPT's own page turns into links.
+# This matches the citation marks that ChatGPT's web page shows as links.
 _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201|【[\\d:]+†[^【】]*】|[\ue203\ue204]")
 
 
@@ -36,7 +36,7 @@ def read(record: dict[str, Any]) -> Iterator[Item]:
 
 
 def _branch(nodes: dict[str, dict[str, Any]], key: str) -> list[str]:
-    """The keys from the root down to `key`. A missing parent or a loop ends the walk."""
+    """Return the keys of the messages from the root down to `key`. A missing parent or a loop ends the walk."""
     listed_under = {
         str(child): parent
         for parent, node in nodes.items()

@@ -1,4 +1,4 @@
-"""A conversation of Claude's data export."""
+"""Reads a conversation from Claude's data export."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,7 +23,7 @@ def read(record: dict[str, Any]) -> Iterator[Item]:
 
 def _text(said: dict[str, Any]) -> str:
     parts = [as_object(part, "content") for part in as_list(said.get("content"), "content")]
-    # Where there are parts, `text` repeats them with the model's reasoning mixed in.
+    # If a message has parts, its `text` field repeats them with the model's reasoning mixed in.
     spoken = [part for part in parts if part.get("type") not in ("thinking", "tool_use", "tool_result")]
     words = text_of(spoken)
     if not words and spoken == parts:

@@ -1,4 +1,4 @@
-"""memfold's own events, as `memfold export` writes them."""
+"""Reads memfold's own events, as `memfold export` writes them."""
 
 from collections.abc import Iterator
 from typing import Any

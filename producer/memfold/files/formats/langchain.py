@@ -1,4 +1,4 @@
-"""LangChain's messages: `{type, data}`, flat `{type, content}`, or serialised `{lc, id, kwargs}`."""
+"""Reads LangChain's messages: `{type, data}`, flat `{type, content}`, or serialised `{lc, id, kwargs}`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +21,7 @@ def read(record: dict[str, Any]) -> Iterator[Item]:
     kind = "".join(map(str, as_list(record.get("id"), "id")[-1:])) if "lc" in record else str(record["type"])
     role = body.get("role") or kind.removesuffix("Chunk").removesuffix("Message")
     content = body.get("content")
-    # With Anthropic's models, each call is both among the parts and in `tool_calls`.
+    # Anthropic's models list each tool call twice: among the content's parts and in `tool_calls`.
     in_parts = isinstance(content, list) and any(isinstance(p, dict) and p.get("type") == "tool_use" for p in content)
     text = joined(text_of(content), "" if in_parts else tool_calls(body))
     extras = as_object(body.get("additional_kwargs"), "additional_kwargs")

@@ -1,4 +1,4 @@
-"""mem0's memories: `{id, memory, created_at, user_id, metadata}`."""
+"""Reads mem0's memories: `{id, memory, created_at, user_id, metadata}`."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the chat formats have in common: roles, content in parts, and tool calls."""
+"""Reads the parts that the chat formats share: roles, content in parts, and tool calls."""
 
 import json
 from typing import Any
@@ -23,7 +23,7 @@ _ROLES = {
 
 
 def origin(record: dict[str, Any]) -> dict[str, Any]:
-    """Whose a record is, and when and where it was said. Apps add these to every format."""
+    """Return a record's user, time and conversation. Apps add these fields to records of every format."""
     user = first_of(record, *USER_FIELDS)
     return {
         "user": user.get("id", user) if isinstance(user, dict) else user,
@@ -40,7 +40,7 @@ def message(role: object, text: str, **fields: Any) -> Turn:
 
 
 def text_of(content: object) -> str:
-    """The words in a string or a list of parts. Pictures, sound and a model's reasoning have none."""
+    """Return the text of a string or a list of parts. Pictures, sound and a model's reasoning are left out."""
     if content is None or isinstance(content, str):
         return content or ""
     if isinstance(content, list):
@@ -56,7 +56,7 @@ def text_of(content: object) -> str:
         case "thinking" | "reasoning":
             return ""
         case None if not part.keys() & {"text", "content_type"}:
-            # A tool's result, given as data.
+            # This part is a tool's result, given as data and not as text.
             return json.dumps(part, ensure_ascii=False) if part else ""
     return text_of(first_of(part, "text", "refusal"))
 

@@ -1,4 +1,4 @@
-"""OpenAI's chat messages: `{role, content, name}`."""
+"""Reads OpenAI's chat messages: `{role, content, name}`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from memfold_schemas.errors import InvalidInput
 
 NAME = "OpenAI chat"
 
-# Were one of these taken for a message without content, its text would be skipped.
+# A record with its text under one of these keys is refused. It would otherwise be skipped as an empty message.
 _MISPLACED = {"message", "body", "value", "parts", "Content"}
 
 

@@ -1,4 +1,4 @@
-"""Plain text and Markdown: one memory a line, list item, code block or wrapped paragraph."""
+"""Reads plain text and Markdown. Each line, list item, code block or wrapped paragraph becomes one event."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _BULLET = re.compile(r"([-*+•]|\d{1,3}[.)])\s+")
 _RULE = re.compile(r"[-*_=]{3,}")
 _FENCES = "```", "~~~"
 _SENTENCE_ENDS = tuple(".!?:…。！？؟।")
-# Editors wrap well past this width, so a shorter line ended because its writer ended it.
+# Editors wrap lines well past this width, so the break after a shorter line was typed on purpose.
 _WRAPPED_FROM = 50
 
 
@@ -24,7 +24,7 @@ def read(text: IO[str], place: Place) -> Iterator[Item]:
         if mark := _HEADING.match(block):
             block = heading = block[mark.end() :]
         elif mark := _BULLET.match(block):
-            # "Peanuts" means little without the "Allergies" above it.
+            # An item keeps its heading, because "Peanuts" means little without the "Allergies" above it.
             block = f"{heading.rstrip(':')}: {block[mark.end() :]}" if heading else block[mark.end() :]
         if not _RULE.fullmatch(block):
             yield Turn({"text": block})

@@ -9,7 +9,7 @@ from memfold.files.totals import Totals
 from memfold.files.turns import Item, NewChat, Turn, first_of
 from memfold_schemas.errors import InvalidInput
 
-# The first match wins, so the formats with the most telling fields come first.
+# The first format that matches is used, so the formats with the most distinctive fields come first.
 FORMATS = chatgpt, claude, sharegpt, mem0, agent_turns, langchain, events, openai_chat
 _CHATS = "messages", "conversations"
 _WRAPPERS = *_CHATS, "events", "results", "memories"

@@ -1,4 +1,4 @@
-"""ShareGPT's messages: `{from, value}`."""
+"""Reads ShareGPT's messages: `{from, value}`."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""CSV with a header that names an event's fields, as `memfold export` or a spreadsheet saves it."""
+"""Reads CSV whose header names an event's fields, as `memfold export` or a spreadsheet saves it."""
 
 import csv
 import io
@@ -38,7 +38,10 @@ class Header:
 
 
 def find_header(head: str, expected: bool) -> Header | None:
-    """The header among the first lines. Unless a table is `expected`, it must not be mistakable for prose."""
+    """Find the header among the first lines.
+
+    Unless a table is `expected`, a header needs two known column names, so that prose is not taken for one.
+    """
     best, most = None, 0
     for number, line in enumerate(islice(io.StringIO(head, newline=""), _TITLE_LINES), 1):
         for delimiter in ",;\t|":
@@ -61,7 +64,7 @@ def read(text: IO[str], header: Header, place: Place, totals: Totals) -> Iterato
         raise InvalidInput(f"two columns are named {twice}")
     if titles := sum(bool(line.strip(',;|" \t\r\n')) for line in list(islice(text, header.line))[:-1]):
         totals.skipped["lines above the header"] += titles
-    # The limit is the whole process's, so it is only ever raised.
+    # The csv module has one field size limit for the whole process, so this code never lowers it.
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.TEXT_BYTES))
     rows = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     place.line += 1
@@ -108,7 +111,7 @@ def _turn(cells: list[str], header: Header, totals: Totals) -> Turn:
 
 
 def _share(cell: str) -> float:
-    # No share of 1 has thousands, so a comma can only be a decimal one.
+    # Importance is at most 1, so a comma in it is a decimal comma and never separates thousands.
     try:
         return float(cell.replace(",", ".").removesuffix("%")) / (100 if cell.endswith("%") else 1)
     except ValueError:
