@@ -4,15 +4,17 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from memfold_engine.engine import Engine
 from memfold_engine.indexer import holder, sync
 from memfold_engine.indexer.audit import Audit
-from memfold_engine.reads.query_log import query_log
-from memfold_engine.runs import turns
+from memfold_engine.runs import leases, turns
+from memfold_engine.runs.leases import Lease, LeaseLost
 from memfold_engine.runtime.logs import log
 from memfold_engine.storage import users
+from memfold_schemas.errors import Unavailable
 
 _POLL_SECONDS = 0.25
 # An app often reads right after it writes. Work that the write sets off waits this long, so as not to compete.
@@ -28,6 +30,8 @@ class Background:
         self.stopping = threading.Event()
         self._threads: list[threading.Thread] = []
         self._holds_index = False
+        self._leases: dict[int, Lease] = {}
+        """The leases of the turns that are under way, by thread."""
 
     def repeat(self, name: str, step: Callable[[], object], pause: float, wake: threading.Event | None = None) -> None:
         """Call `step` again at once while it returns true; otherwise after `pause`, or sooner if woken."""
@@ -58,7 +62,7 @@ class Background:
         self._holds_index = True
 
     def start_query_log(self) -> None:
-        self.repeat("queries", partial(query_log(self.engine).flush, self.engine), 1)
+        self.repeat("queries", self.engine.query_log.flush, 1)
 
     def stop(self) -> None:
         """Let steps finish. A run that needs longer is handed back, for another process to take up at once."""
@@ -67,14 +71,28 @@ class Background:
         deadline = time.monotonic() + _GRACE_SECONDS
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
-        turns.hand_back_leases(self.engine)
+        for lease in list(self._leases.values()):
+            # If the database is down, the lease expires by itself.
+            with suppress(LeaseLost, Unavailable):
+                lease.hand_back()
         if self._holds_index:
             holder.let_go(self.engine)
 
     def _run_next(self) -> bool:
         with self.engine.database.read() as connection:
             due = users.due(connection, limit=4)
-        return any(turns.take_turn(self.engine, user_id) for user_id in due)
+        return any(self._take_turn(user_id) for user_id in due)
+
+    def _take_turn(self, user_id: int) -> bool:
+        lease = leases.acquire(self.engine, user_id)
+        if lease is None:
+            return False
+        self._leases[threading.get_ident()] = lease
+        try:
+            turns.take_leased_turn(lease)
+        finally:
+            del self._leases[threading.get_ident()]
+        return True
 
     def _loop(self, name: str, step: Callable[[], object], pause: float, wake: threading.Event | None) -> None:
         failures = 0

@@ -11,7 +11,7 @@ from memfold_engine.engine import Engine
 from memfold_engine.indexer import erased_points
 from memfold_engine.ingest import echoes, history_tokens, storing
 from memfold_engine.ingest.dead_letters import within_reach
-from memfold_engine.ingest.stream_entries import Letter, read_letter
+from memfold_engine.ingest.stream_entries import ParsedEntry, parse_entry
 from memfold_engine.prompt.copies import Saying
 from memfold_engine.prompt.packing import line_tokens, trim
 from memfold_engine.runs import leases
@@ -56,15 +56,15 @@ class Target:
     def scope(self) -> str:
         return "event" if self.event else "conversation" if self.conversation else "user"
 
-    def covers(self, letter: Letter) -> bool:
-        if letter.tenant not in self.tenants:
+    def covers(self, parsed: ParsedEntry) -> bool:
+        if parsed.tenant not in self.tenants:
             return False
         wanted = {"user": self.owner.name, "id": self.event, "conversation": self.conversation}
         named = {field: name for field, name in wanted.items() if name}
-        if letter.name("user"):
-            return all(letter.name(field) == name for field, name in named.items())
+        if parsed.name("user"):
+            return all(parsed.name(field) == name for field, name in named.items())
         # An entry that names no user properly is erased if it has the names in it, as JSON would quote them.
-        raw = b" ".join(letter.entry.fields.values())
+        raw = b" ".join(parsed.entry.fields.values())
         spellings = (
             [json.dumps(name, ensure_ascii=escape).encode() for escape in (True, False)] for name in named.values()
         )
@@ -75,18 +75,18 @@ def erase(engine: Engine, target: Target) -> None:
     """Return once no read can give any of it. Erasing what is not there is no error, so a retry is safe."""
     # The stream is read first: an entry that leaves it meanwhile is in SQL, or will meet its tombstone there.
     queued = (
-        [letter for letter in map(read_letter, engine.stream.everything()) if target.covers(letter)]
+        [parsed for parsed in map(parse_entry, engine.stream.everything()) if target.covers(parsed)]
         if engine.stream
         else []
     )
     with engine.database.write() as connection:
         user = users.lock_or_create(connection, [target.owner])[target.owner]
-        had_letters = _bury_letters(connection, target, queued)
+        had_dead_letters = _erase_entries(connection, target, queued)
         erased = _delete_events(connection, target, user)
         if user.last_seq or user.version:
             outbox.add(connection, [user.id], verify=True)
         exists = user.last_seq or user.version or user.has_open_run
-        if had_letters or erased or (exists and target.scope == "user"):
+        if had_dead_letters or erased or (exists and target.scope == "user"):
             scrubs.owe(connection)
         if target.scope == "user" or not exists:
             echoes.bury(connection, user.owner, echoes.noted(notes.load(connection, user.id, None).values()))
@@ -98,7 +98,7 @@ def erase(engine: Engine, target: Target) -> None:
     clear_text_caches()
     engine.tokenizer.forget_words()
     if engine.stream:
-        engine.stream.settle([letter.entry.id for letter in queued])
+        engine.stream.settle([parsed.entry.id for parsed in queued])
     _scrub(engine)
     metrics.ERASURES.labels(target.scope).inc()
     engine.wake()
@@ -114,20 +114,20 @@ def _scrub(engine: Engine) -> None:
             scrubs.settle(connection, owed)
 
 
-def _bury_letters(connection: sa.Connection, target: Target, queued: list[Letter]) -> bool:
+def _erase_entries(connection: sa.Connection, target: Target, queued: list[ParsedEntry]) -> bool:
     """True if a dead letter was deleted."""
     owner = target.owner
     dead = []
     dead_letters.lock(connection)
     for tenant in target.tenants:
         for row in dead_letters.of_user_or_nobody(connection, tenant, owner.name):
-            letter = read_letter(StreamEntry(row.id, {b"event": row.payload.encode(), b"tenant": tenant.encode()}))
-            if target.covers(letter):
+            parsed = parse_entry(StreamEntry(row.id, {b"event": row.payload.encode(), b"tenant": tenant.encode()}))
+            if target.covers(parsed):
                 dead_letters.delete(connection, [tenant], row.id)
-                dead.append(letter)
-    said = [letter.event for letter in (*queued, *dead) if letter.event]
+                dead.append(parsed)
+    said = [parsed.event for parsed in (*queued, *dead) if parsed.event]
     tombstones.add(connection, owner, {tombstones.mark_of(owner, event.id, event.text) for event in said})
-    tombstones.add_entries(connection, [letter.entry.id for letter in queued])
+    tombstones.add_entries(connection, [parsed.entry.id for parsed in queued])
     return bool(dead)
 
 

@@ -1,7 +1,6 @@
 """Changing a user's memory by hand: pinning an event, and rolling back."""
 
 from memfold_engine.engine import Engine
-from memfold_engine.reads.versions import stored_version
 from memfold_engine.runs import leases
 from memfold_engine.storage import events, runs, users, versions
 from memfold_engine.storage.columns import now
@@ -27,11 +26,14 @@ def pin(engine: Engine, owner: Owner, event_id: str, pinned: bool) -> None:
 def roll_back(engine: Engine, owner: Owner, number: int) -> Version:
     """Make a copy of an old version current. It holds until a new event arrives or a run is asked for."""
     with engine.database.write() as connection:
-        user, old = stored_version(connection, users.find(connection, owner, lock=True), number)
+        user, old = versions.require(connection, users.find(connection, owner, lock=True), number)
         leases.revoke(connection, user, cancel="Cancelled by a rollback.")
         changes = {"version": (user.version or 0) + 1, "parent": number, "created": now(), "trigger": "rollback"}
         copy = StoredVersion(old.summary.model_copy(update=changes), old.through_seq, old.notes)
-        versions.make_current(connection, user, copy, engine.settings.keep_versions)
+        current = versions.get(connection, user.id, user.version)
+        versions.make_current(connection, user, current, copy, engine.settings.keep_versions)
+        user.folded_seq = copy.through_seq
+        events.count_new(connection, user)
         if old.summary.budget != engine.thresholds.for_target(user.target_tokens).target_tokens:
             user.target_tokens = old.summary.budget
         user.held = True

@@ -107,7 +107,7 @@ def test_an_outage_that_ends_while_an_event_is_tried_alone_does_not_convict_it(m
 def test_one_death_while_an_event_is_tried_alone_does_not_convict_it(memory):
     user_id = ask(memory)
     for _ in range(2):
-        leases.claim(memory.engine, user_id)
+        leases.acquire(memory.engine, user_id)
         run_out_leases(memory.engine)
     with memory.engine.database.write() as connection:
         strikes.add(connection, user_id, 1)

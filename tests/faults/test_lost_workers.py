@@ -49,7 +49,7 @@ def test_a_worker_that_was_paused_past_its_lease_cannot_commit(memory, pause, su
         late = pool.submit(turns.take_turn, memory.engine, user_id)
         assert pause.reached.wait(60)
         run_out_leases(memory.engine)
-        assert (turns.take_turn if successor_is_done else leases.claim)(memory.engine, user_id)
+        assert (turns.take_turn if successor_is_done else leases.acquire)(memory.engine, user_id)
         before = memory.row(), memory.runs()
         pause.resume.set()
         late.result()

@@ -2,7 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memfold_engine.reads.query_log import query_log
 from tests.meaning.histories import about, chatter, compressed, scattered, stamped
 
 
@@ -73,7 +72,7 @@ def test_recent_queries_draw_the_budget_to_their_subject(memory):
 
     before = on_gardens(compressed(memory, stamped(chatter(150), "by role, in a day"), 400))
     memory.recall("Which flowers did I plant in the garden?")
-    query_log(memory.engine).flush(memory.engine)
+    memory.engine.query_log.flush()
     assert on_gardens(compressed(memory, [], 401)) > before
 
 

@@ -82,8 +82,9 @@ def test_a_recall_for_nobody_is_empty(memory):
 
 
 @pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode")
-def test_the_pipeline_works_through_the_client_adapter(memory):
-    index = memory.engine.once("index", lambda: ServerIndex(QdrantClient(":memory:"), "memfold", "local"))
+def test_the_pipeline_works_through_the_client_adapter(memory, monkeypatch):
+    index = ServerIndex(QdrantClient(":memory:"), "memfold", "local")
+    monkeypatch.setattr("memfold_engine.engine.Engine.index", index)
     memory.say(ALLERGY, id="allergy")
     memory.send([{"text": f"Train {number} was late."} for number in range(60)])
     memory.compress()

@@ -60,15 +60,15 @@ def test_of_workers_that_claim_one_user_at_once_only_one_gets_the_lease(each_mem
     each_memory.say("Hello")
     user_id, _ = turns.request_run(engine, each_memory.owner, None)
     with ThreadPoolExecutor(6) as pool:
-        claims = list(pool.map(lambda _: leases.claim(engine, user_id), range(6)))
-    assert len([lease for lease in claims if lease]) == 1
+        leased = list(pool.map(lambda _: leases.acquire(engine, user_id), range(6)))
+    assert len([lease for lease in leased if lease]) == 1
 
 
 def test_requests_during_a_run_become_one_run_behind_it(each_memory):
     engine, owner = each_memory.engine, each_memory.owner
     each_memory.say("Hello")
     user_id, first = turns.request_run(engine, owner, None)
-    lease = leases.claim(engine, user_id)
+    lease = leases.acquire(engine, user_id)
     each_memory.say("Goodbye")
     (behind,) = {turns.request_run(engine, owner, budget)[1].id for budget in (300, 200)}
     assert not turns.take_turn(engine, user_id)

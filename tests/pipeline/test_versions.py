@@ -63,7 +63,7 @@ def test_a_rollback_cancels_the_run_that_is_under_way(each_memory):
     each_memory.say("I keep bees.")
     each_memory.compress()
     user_id, _ = turns.request_run(each_memory.engine, each_memory.owner, 50)
-    lease = leases.claim(each_memory.engine, user_id)
+    lease = leases.acquire(each_memory.engine, user_id)
     each_memory.roll_back(1)
     with pytest.raises(leases.LeaseLost), lease.write():
         pass

@@ -26,7 +26,7 @@ def engine(database_url, make_engine):
     engine = make_engine(database_url=database_url, api_key="operator")
     tenants = {"1-0": b"", "2-0": b"acme\xff", "3-0": b"x" * 300}
     entries = [StreamEntry(id, {b"event": PAYLOAD.encode(), b"tenant": name}) for id, name in tenants.items()]
-    stream_entries.deliver(engine, stream_entries.read_letters(engine, entries))
+    stream_entries.deliver(engine, stream_entries.parse_entries(engine, entries))
     return engine
 
 

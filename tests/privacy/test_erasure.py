@@ -4,7 +4,6 @@ import pytest
 import redis
 
 from memfold_engine.ingest import stream_entries
-from memfold_engine.reads.query_log import query_log
 from memfold_engine.runs import turns
 from memfold_engine.text.claims import claim_of
 from memfold_schemas.events import STREAM
@@ -23,7 +22,7 @@ def queue(memory, *payloads):
     with redis.Redis.from_url(memory.engine.settings.redis_url) as client:
         for payload in payloads:
             client.xadd(STREAM, {"event": payload if isinstance(payload, str) else json.dumps(payload)})
-    return stream_entries.read_letters(memory.engine, list(memory.engine.stream.everything()))
+    return stream_entries.parse_entries(memory.engine, list(memory.engine.stream.everything()))
 
 
 def test_an_erased_user_is_left_in_no_table_index_or_queue_and_others_are_unchanged(ana):
@@ -34,7 +33,7 @@ def test_an_erased_user_is_left_in_no_table_index_or_queue_and_others_are_unchan
         memory.compress(300)
     ana.index()
     ana.recall("insomnia")
-    query_log(engine).flush(engine)
+    engine.query_log.flush()
     broken = ({"user": "ana", "text": "Quetiapine", "time": "soon"}, '{"user": "ana", "text": "Quetiapine')
     stream_entries.deliver(engine, queue(ana, *broken, {"user_id": "ana", "text": "Quetiapine"}, {"user": "ben"}))
     queue(ana, {"user": "ana", "text": "More Quetiapine."})
@@ -59,7 +58,7 @@ def test_what_is_erased_under_a_run_survives_neither_it_nor_rollback_nor_redeliv
     ana.compress()
     ana.index()
     ana.recall("Quetiapine")
-    query_log(ana.engine).flush(ana.engine)
+    ana.engine.query_log.flush()
     ana.say("I cycle to work.")
     fold = turns.fold
 
@@ -75,7 +74,7 @@ def test_what_is_erased_under_a_run_survives_neither_it_nor_rollback_nor_redeliv
     ana.roll_back(1)
     assert ana.send([SECRET]).erased == 1
     stream_entries.deliver(ana.engine, held := queue(ana, SECRET | {"user": "ana"}))
-    ana.engine.stream.settle([letter.entry.id for letter in held])
+    ana.engine.stream.settle([parsed.entry.id for parsed in held])
 
     assert traces(ana.engine, "Quetiapine", "insomnia") == set()
     assert rows(ana.engine)["queries"] == []

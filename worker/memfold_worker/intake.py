@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from memfold_engine.engine import Engine
 from memfold_engine.ingest import stream_entries
-from memfold_engine.ingest.stream_entries import Letter, read_letters
+from memfold_engine.ingest.stream_entries import ParsedEntry, parse_entries
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import explain, log
 from memfold_engine.storage.columns import now
@@ -26,7 +26,7 @@ class Intake:
         self._recovering = True
         self._next_rescue = 0.0
         self._reader = ThreadPoolExecutor(1, "memfold-read-ahead")
-        self._ahead: Future[list[Letter]] | None = None
+        self._ahead: Future[list[ParsedEntry]] | None = None
 
     def step(self) -> bool:
         """Store one batch of entries.
@@ -42,12 +42,12 @@ class Intake:
             ahead = None
         if recovering and not self._stream.join():
             # Redis is too full to create the group, so storing the oldest entries frees some room.
-            self._take(read_letters(self._engine, self._stream.oldest(_BATCH)))
+            self._take(parse_entries(self._engine, self._stream.oldest(_BATCH)))
             return True
         if time.monotonic() >= self._next_rescue:
             patience = self._engine.settings.lease_seconds / 2
             for entries in self._stream.abandoned(self._name, patience, _BATCH):
-                self._take(read_letters(self._engine, entries))
+                self._take(parse_entries(self._engine, entries))
             self._next_rescue = time.monotonic() + patience / 4
         batch = ahead.result() if ahead else self._read(own_pending=recovering)
         if len(batch) == _BATCH and not recovering:
@@ -57,18 +57,18 @@ class Intake:
         self._recovering = recovering and bool(batch)
         return True
 
-    def _read(self, own_pending: bool) -> list[Letter]:
-        return read_letters(self._engine, self._stream.read(self._name, _BATCH, own_pending))
+    def _read(self, own_pending: bool) -> list[ParsedEntry]:
+        return parse_entries(self._engine, self._stream.read(self._name, _BATCH, own_pending))
 
-    def _take(self, batch: Sequence[Letter]) -> None:
+    def _take(self, batch: Sequence[ParsedEntry]) -> None:
         if batch:
             self._engine.database.require_room()
             with metrics.STAGE.labels("intake").time():
                 self._store(batch)
-            self._stream.settle([letter.entry.id for letter in batch])
+            self._stream.settle([parsed.entry.id for parsed in batch])
             metrics.INTAKE_LAG.observe(max(0, (now() - batch[0].entry.added).total_seconds()))
 
-    def _store(self, batch: Sequence[Letter]) -> None:
+    def _store(self, batch: Sequence[ParsedEntry]) -> None:
         try:
             stream_entries.deliver(self._engine, batch)
         except MemfoldError:

@@ -39,8 +39,7 @@ def work(engine: Engine, stream: Stream, roles: Collection[str], concurrency: in
     children = _start_celery(roles, concurrency)
     if "intake" in roles:
         background.repeat("intake", Intake(engine, stream).step, 0)
-    # Without Qdrant's URL the index is embedded, and only the server opens it.
-    if "index" in roles and engine.settings.qdrant_url:
+    if "index" in roles and "index" in engine.worker_roles:
         background.start_index()
     background.repeat("heartbeat", lambda: _report_in(engine, roles), HEARTBEAT_SECONDS)
     log("worker_started", roles=sorted(roles), concurrency=concurrency)

@@ -10,7 +10,6 @@ from memfold_engine.embedding import failing_events
 from memfold_engine.engine import Engine
 from memfold_engine.models.embedder import TextRefused
 from memfold_engine.runtime import metrics
-from memfold_engine.runtime.renewal import renewing
 from memfold_engine.storage import events, identities, passages, users
 from memfold_engine.storage.columns import now
 from memfold_engine.text import sentences
@@ -64,13 +63,8 @@ def embed_step(engine: Engine, user_id: int, through: int) -> int | None:
         return through
     if not _take_over(engine, user):
         return None
-
-    def renew() -> bool:
-        with engine.database.write() as connection:
-            return users.extend_embedding(connection, user, engine.lease)
-
     try:
-        with renewing(renew, engine.lease):
+        with engine.renewing(lambda connection: users.extend_embedding(connection, user, engine.lease)):
             return _embed_slice(engine, user, through)
     except BaseException:
         with engine.database.write() as connection:

@@ -1,7 +1,6 @@
 """Deleting the index's points for what SQL has erased. This works while the embedder is down."""
 
 import logging
-import threading
 
 from memfold_engine.engine import Engine
 from memfold_engine.runtime.logs import log
@@ -12,15 +11,10 @@ from memfold_schemas.errors import MemfoldError
 _INDEXER_PATIENCE_SECONDS = 10
 
 
-def index_writer(engine: Engine) -> threading.Lock:
-    """Held by the indexer from reading SQL to writing the index, when it may have erased points in hand."""
-    return engine.once("index_writer", threading.Lock)
-
-
 def purge_index(engine: Engine, user_id: int) -> None:
     """For an erasure that has committed. Whatever cannot be done now, the outbox has the indexer do."""
-    if index_writer(engine).acquire(timeout=_INDEXER_PATIENCE_SECONDS):
-        index_writer(engine).release()
+    if engine.index_writer.acquire(timeout=_INDEXER_PATIENCE_SECONDS):
+        engine.index_writer.release()
     try:
         if engine.index.identity() is not None and not drop_erased_points(engine, user_id):
             # An earlier attempt may have stopped between deleting and scrubbing.

@@ -9,7 +9,6 @@ from memfold_engine.embedding.failing_events import FIRST_CAREFUL_ATTEMPT
 from memfold_engine.engine import Engine
 from memfold_engine.indexer import holder, sync
 from memfold_engine.runs import leases
-from memfold_engine.runtime.renewal import renewing
 from memfold_engine.storage import identities, outbox, passages, runs, strikes, users
 from memfold_engine.storage.passages import Pool
 from memfold_schemas.errors import Unavailable
@@ -20,7 +19,7 @@ def reindex(engine: Engine, on_progress: Callable[[int, int], None]) -> None:
     model, index = engine.probe_model(), engine.index
     holder.hold(engine)
     try:
-        with renewing(lambda: holder.hold(engine), engine.lease):
+        with engine.renewing(lambda connection: holder.extend(engine, connection)):
             index.destroy()
             with engine.database.write() as connection:
                 stored = identities.model(connection)

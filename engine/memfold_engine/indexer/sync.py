@@ -7,10 +7,9 @@ from datetime import timedelta
 from memfold_engine.embedding.passages import embed_notes, embed_step
 from memfold_engine.engine import Engine
 from memfold_engine.indexer import erased_points
-from memfold_engine.indexer.holder import _holder, hold
+from memfold_engine.indexer.holder import hold, other_holder
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import explain, log
-from memfold_engine.runtime.renewal import renewing
 from memfold_engine.storage import events, identities, notes, outbox, passages, users, versions
 from memfold_engine.storage.index import Point, Shelf
 from memfold_engine.storage.users import User
@@ -50,27 +49,22 @@ def sync_next(engine: Engine) -> bool:
         if not outbox.has_due(connection):
             return False
     with engine.database.write() as connection:
-        if _holder(engine) and identities.index_holder(connection) not in (None, _holder(engine)):
+        if other_holder(engine, connection):
             return False
         leased = outbox.lease_next(connection, engine.lease)
     if leased is None:
         return False
 
-    def renew() -> bool:
-        with engine.database.write() as connection:
-            return outbox.renew(connection, leased, engine.lease)
-
     try:
-        with renewing(renew, engine.lease):
+        with engine.renewing(lambda connection: outbox.renew(connection, leased, engine.lease)):
             _sync(engine, leased)
     except Exception as error:  # noqa: BLE001
         # This step ends here; the row stays, with the reason.
         log("index_sync_failed", logging.WARNING, error, user_id=leased.user_id, failures=leased.failures)
         metrics.INDEX_SYNCS.labels("failed").inc()
+        delay = back_off(engine.settings.retry_seconds, leased.failures, 60)
         with engine.database.write() as connection:
-            outbox.fail(
-                connection, leased, explain(error), back_off(engine.settings.retry_seconds, leased.failures, 60)
-            )
+            outbox.fail(connection, leased, explain(error), delay)
     return True
 
 
@@ -83,7 +77,7 @@ def _sync(engine: Engine, leased: outbox.LeasedRow) -> None:
         with engine.database.write() as connection:
             outbox.finish(connection, leased, more=False)
         return
-    with metrics.STAGE.labels("index").time(), erased_points.index_writer(engine):
+    with metrics.STAGE.labels("index").time(), engine.index_writer:
         if leased.verify:
             _verify_passages(engine, user)
         reached = _add_passages(engine, user)

@@ -2,7 +2,7 @@
 
 from memfold_engine.engine import Engine
 from memfold_engine.ingest import storing
-from memfold_engine.ingest.stream_entries import INVALID_TENANT, read_letter
+from memfold_engine.ingest.stream_entries import INVALID_TENANT, parse_entry
 from memfold_engine.storage import dead_letters, scrubs
 from memfold_engine.storage.dead_letters import NO_TENANT
 from memfold_engine.storage.stream import StreamEntry
@@ -23,26 +23,26 @@ def list_dead(engine: Engine, tenant: str, cursor: str | None, limit: int, opera
     return DeadLetterPage(dead_letters=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
 
 
-def replay(engine: Engine, tenant: str, letter_id: str, corrected: Event | None, operator: bool = False) -> Receipt:
+def replay(engine: Engine, tenant: str, entry_id: str, corrected: Event | None, operator: bool = False) -> Receipt:
     """Offer a dead letter, or its correction, again. It is kept unless that settles it."""
     with engine.database.read() as connection:
-        dead = dead_letters.get(connection, within_reach(tenant, operator), letter_id)
+        dead = dead_letters.get(connection, within_reach(tenant, operator), entry_id)
     if dead is None:
         raise NotFound("There is no such dead letter.")
     if dead.reason == INVALID_TENANT and corrected is None:
         raise InvalidInput(f"{dead.reason}. Send the event again for its own tenant, and discard this dead letter.")
-    letter = read_letter(StreamEntry(dead.id, {b"event": dead.payload.encode()}))
-    event = corrected or letter.event
+    parsed = parse_entry(StreamEntry(dead.id, {b"event": dead.payload.encode()}))
+    event = corrected or parsed.event
     if event is None:
-        raise InvalidInput(f"{letter.reason}. Replay it with a corrected event.")
+        raise InvalidInput(f"{parsed.reason}. Replay it with a corrected event.")
     receipt = storing.add_events(engine, Owner(tenant, event.user), [event])
     if not receipt.conflicts:
-        discard(engine, tenant, letter_id, operator)
+        discard(engine, tenant, entry_id, operator)
     return receipt
 
 
-def discard(engine: Engine, tenant: str, letter_id: str, operator: bool = False) -> None:
+def discard(engine: Engine, tenant: str, entry_id: str, operator: bool = False) -> None:
     with engine.database.write() as connection:
-        if not dead_letters.delete(connection, within_reach(tenant, operator), letter_id):
+        if not dead_letters.delete(connection, within_reach(tenant, operator), entry_id):
             raise NotFound("There is no such dead letter.")
         scrubs.owe(connection)

@@ -25,8 +25,8 @@ INVALID_TENANT = "tenant: is not a valid name"
 
 
 @dataclass(slots=True)
-class Letter:
-    """A stream entry, read as far as it can be."""
+class ParsedEntry:
+    """A stream entry with its event, or with the reason why it holds no valid event."""
 
     entry: StreamEntry
     tenant: str = DEFAULT_TENANT
@@ -34,7 +34,7 @@ class Letter:
     event: Event | None = None
     reason: str = ""
     tokens: int = 0
-    """Of its event's line, once `read_letters` has counted them."""
+    """Of its event's line, once `parse_entries` has counted them."""
 
     def name(self, field: str) -> str | None:
         """The `user`, `id` or `conversation` that it gives, so that erasure can find even a bad entry."""
@@ -55,65 +55,65 @@ class Letter:
         }
 
 
-def read_letter(entry: StreamEntry) -> Letter:
-    letter = Letter(entry)
+def parse_entry(entry: StreamEntry) -> ParsedEntry:
+    parsed = ParsedEntry(entry)
     try:
         payload = entry.fields[b"event"]
         if len(payload) > limits.BODY_BYTES:
             raise InvalidInput(f"event: is over the limit of {limits.BODY_BYTES:,} bytes")
-        letter.fields = fields = _JSON.decode(payload.decode(errors="surrogatepass").removeprefix("\ufeff"))
+        parsed.fields = fields = _JSON.decode(payload.decode(errors="surrogatepass").removeprefix("\ufeff"))
         if isinstance(fields, dict) and (fields.get("id") is None or fields.get("time") is None):
             # Taken from the entry, so that a redelivery gives the same event.
             given = {name: value for name, value in fields.items() if value is not None}
-            letter.fields = {"id": entry.id, "time": entry.added} | given
-        letter.event = Event.model_validate(letter.fields)
+            parsed.fields = {"id": entry.id, "time": entry.added} | given
+        parsed.event = Event.model_validate(parsed.fields)
     except KeyError:
-        letter.reason = "the entry has no field named event"
+        parsed.reason = "the entry has no field named event"
     except ValidationError as error:
-        letter.reason = describe(error.errors())
+        parsed.reason = describe(error.errors())
     except InvalidInput as error:
-        letter.reason = str(error)
+        parsed.reason = str(error)
     except RecursionError:
-        letter.reason = f"event: is nested past the limit of {limits.METADATA_DEPTH} levels"
+        parsed.reason = f"event: is nested past the limit of {limits.METADATA_DEPTH} levels"
     except ValueError:
-        letter.reason = "event: is not JSON in UTF-8"
+        parsed.reason = "event: is not JSON in UTF-8"
     try:
-        letter.tenant = (
+        parsed.tenant = (
             _NAME.validate_python(entry.fields[b"tenant"].decode()) if b"tenant" in entry.fields else DEFAULT_TENANT
         )
     except ValueError:
-        letter.tenant, letter.event, letter.reason = NO_TENANT, None, INVALID_TENANT
-    return letter
+        parsed.tenant, parsed.event, parsed.reason = NO_TENANT, None, INVALID_TENANT
+    return parsed
 
 
-def read_letters(engine: Engine, entries: Sequence[StreamEntry]) -> list[Letter]:
+def parse_entries(engine: Engine, entries: Sequence[StreamEntry]) -> list[ParsedEntry]:
     """Ready to deliver. This is most of intake's own work, and needs no server."""
-    letters = [read_letter(entry) for entry in entries]
-    for letter in letters:
+    batch = [parse_entry(entry) for entry in entries]
+    for parsed in batch:
         try:
-            letter.tokens = storing.count_line(engine, letter.event) if letter.event else 0
+            parsed.tokens = storing.count_line(engine, parsed.event) if parsed.event else 0
         except MemfoldError:
             raise
         except Exception as error:  # noqa: BLE001
             # One entry must not block the stream.
-            letter.event, letter.reason = None, explain(error)
-    return letters
+            parsed.event, parsed.reason = None, explain(error)
+    return batch
 
 
-def deliver(engine: Engine, letters: Sequence[Letter]) -> None:
+def deliver(engine: Engine, batch: Sequence[ParsedEntry]) -> None:
     """In one transaction, each entry becomes an event or a dead letter, or is known to be neither."""
-    good = [(letter, letter.event) for letter in letters if letter.event]
-    deliveries = [(Owner(letter.tenant, event.user), event) for letter, event in good]
-    sizes = [letter.tokens for letter, _ in good]
+    good = [(parsed, parsed.event) for parsed in batch if parsed.event]
+    deliveries = [(Owner(parsed.tenant, event.user), event) for parsed, event in good]
+    sizes = [parsed.tokens for parsed, _ in good]
     with engine.database.write() as connection:
         outcomes = storing.store(engine, connection, deliveries, sizes, restore=False)
-        bad = [letter.dead(letter.reason) for letter in letters if not letter.event]
-        clashes = [letter.dead(_CONFLICT) for (letter, _), end in zip(good, outcomes, strict=True) if end == "conflict"]
+        bad = [parsed.dead(parsed.reason) for parsed in batch if not parsed.event]
+        clashes = [parsed.dead(_CONFLICT) for (parsed, _), end in zip(good, outcomes, strict=True) if end == "conflict"]
         dead_letters.add(connection, bad + clashes)
     storing.announce(engine, [*outcomes, *["invalid"] * len(bad)])
 
 
-def set_aside(engine: Engine, letter: Letter, reason: str) -> None:
+def set_aside(engine: Engine, parsed: ParsedEntry, reason: str) -> None:
     with engine.database.write() as connection:
-        dead_letters.add(connection, [letter.dead(reason)])
+        dead_letters.add(connection, [parsed.dead(reason)])
     storing.announce(engine, ["invalid"])

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from memfold_engine.embedding.passages import cut, embed
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.packing import Prompt
-from memfold_engine.reads.query_log import query_log
 from memfold_engine.recall.answers import pack_recall
 from memfold_engine.recall.groups import grouped_recall
 from memfold_engine.recall.ranking import lexical, rank
@@ -42,7 +41,7 @@ def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
     search = _Search(engine, user, request, budget)
     ranked = rank(request.query, search.vector, search.entries())
     if search.vector.size:
-        query_log(engine).add(user, search.vector)
+        engine.query_log.add(user, search.vector)
     prompt = Prompt(budget, engine.tokenizer.count)
     pack_recall(request.query, ranked, prompt, request.top, condense=request.scope == "all")
     if request.clusters:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from memfold_engine.engine import Engine
 from memfold_engine.indexer import holder
 from memfold_engine.runs import summarising
-from memfold_engine.storage import disk, outbox, overview, runs
+from memfold_engine.storage import outbox, overview, runs
 from memfold_engine.storage.columns import now
 from memfold_schemas.errors import MemfoldError, Unavailable
 from memfold_schemas.status import Backlog, Component, Status
@@ -84,12 +84,11 @@ def component(engine: Engine, name: str) -> Component:
 
 def silent_roles(engine: Engine) -> list[str]:
     """The roles that this set-up needs of `memfold worker`, and that none has reported for lately."""
-    if not engine.stream:
+    if not engine.worker_roles:
         return []
     with engine.database.read() as connection:
         seen = overview.last_seen(connection)
-    needed = ["intake", "runs", "beat", *(["index"] if engine.settings.qdrant_url else [])]
-    return [role for role in needed if role not in seen or now() - seen[role] > _SILENCE]
+    return [role for role in engine.worker_roles if role not in seen or now() - seen[role] > _SILENCE]
 
 
 def check_database(engine: Engine) -> str:
@@ -108,7 +107,7 @@ def _redis(engine: Engine) -> str | None:
 def _workers(engine: Engine) -> str:
     if silent := silent_roles(engine):
         raise Unavailable(f"No worker has reported for: {', '.join(silent)}. Start `memfold worker`.")
-    return "reporting" if engine.stream else "threads of the server"
+    return "reporting" if engine.worker_roles else "threads of the server"
 
 
 def _embedder(engine: Engine) -> str:
@@ -119,14 +118,12 @@ def _embedder(engine: Engine) -> str:
 
 
 def _index(engine: Engine) -> str:
-    name = engine.index.identity()
-    if not engine.settings.qdrant_url:
-        disk.require_room(engine.settings.home, "the index")
+    detail = engine.index.check()
     with engine.database.read() as connection:
         holder.check_holder(engine, connection)
         if error := outbox.backlog(connection).error:
             raise Unavailable(error)
-    return (name or "not built yet") if engine.settings.qdrant_url else "embedded"
+    return detail
 
 
 CHECKS: dict[str, Callable[[Engine], str | None]] = {

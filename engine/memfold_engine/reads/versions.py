@@ -1,13 +1,10 @@
 """Reading a user's versions, and comparing two of them."""
 
-import sqlalchemy as sa
-
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.rendering import notes_in_order
 from memfold_engine.reads.topics import topics_of
 from memfold_engine.storage import notes, users, versions
-from memfold_engine.storage.users import Owner, User
-from memfold_engine.storage.versions import StoredVersion
+from memfold_engine.storage.users import Owner
 from memfold_schemas.errors import NotFound
 from memfold_schemas.notes import Note
 from memfold_schemas.versions import Diff, Version, VersionDetail, Versions
@@ -19,16 +16,9 @@ def list_versions(engine: Engine, owner: Owner) -> Versions:
         return Versions(versions=[v.summary for v in versions.newest_first(connection, user.id)] if user else [])
 
 
-def stored_version(connection: sa.Connection, user: User | None, number: int | None) -> tuple[User, StoredVersion]:
-    version = user and versions.get(connection, user.id, number or user.version)
-    if not (user and version):
-        raise NotFound(f"This user has no version {number}." if number else "This user has no version yet.")
-    return user, version
-
-
 def read_version(engine: Engine, owner: Owner, number: int | None) -> VersionDetail:
     with engine.database.read() as connection:
-        user, version = stored_version(connection, users.find(connection, owner), number)
+        user, version = versions.require(connection, users.find(connection, owner), number)
         entries = notes.load(connection, user.id, version.notes, vectors=True).values()
     return VersionDetail(**version.summary.model_dump(), notes=notes_in_order(entries), topics=topics_of(entries))
 

@@ -46,9 +46,8 @@ class Lease:
             runs.save(connection, self.run)
             users.save(connection, self.engine.thresholds, user)
 
-    def renew(self) -> bool:
-        with self.engine.database.write() as connection:
-            return users.extend_lease(connection, self.user, self.engine.lease)
+    def extend(self, connection: sa.Connection) -> bool:
+        return users.extend_lease(connection, self.user, self.engine.lease)
 
     def give_way(self, user: User) -> None:
         """Go to the back of the queue with the run still open. Progress was made, so the attempt does not count."""
@@ -75,7 +74,7 @@ def release(user: User, rest: timedelta | None = None) -> None:
     user.not_before = now() + rest if rest else None
 
 
-def claim(engine: Engine, user_id: int) -> Lease | None:
+def acquire(engine: Engine, user_id: int) -> Lease | None:
     """The lease for the user's next turn, if one is due."""
     with engine.database.write() as connection:
         user = users.get(connection, user_id, lock=True)

@@ -1,13 +1,11 @@
 """A run: from a user's new events to their next version.
 
 A run works in turns of bounded size. Between turns it goes to the back of the queue, so that one user's bulk import
-delays others by one turn at most. The embedded threads and the Celery task both call `take_turn`.
+delays others by one turn at most. The server's threads and the Celery task take turns with the same code.
 """
 
 import logging
-import threading
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -19,20 +17,17 @@ from memfold_engine.compression.topics import Topics, arrange
 from memfold_engine.embedding import failing_events
 from memfold_engine.embedding.passages import cut, embed, embed_through
 from memfold_engine.engine import Engine
-from memfold_engine.ingest import history_tokens
 from memfold_engine.runs import leases, summarising
+from memfold_engine.runs.commit import commit
+from memfold_engine.runs.gathering import gather
 from memfold_engine.runs.leases import Lease, LeaseLost
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import explain, log
-from memfold_engine.runtime.renewal import renewing
-from memfold_engine.storage import events, notes, outbox, passages, queries, runs, summaries, users, versions
-from memfold_engine.storage.columns import now
+from memfold_engine.storage import events, notes, passages, runs, users
 from memfold_engine.storage.passages import Pool
-from memfold_engine.storage.users import Owner, User
-from memfold_engine.storage.versions import StoredVersion
+from memfold_engine.storage.users import Owner
 from memfold_engine.triggers import has_churned
 from memfold_engine.values import Passage, seq_of
-from memfold_schemas.errors import Unavailable
 from memfold_schemas.versions import Run, Trigger, Version
 
 _TURN_EVENTS = 2000
@@ -56,13 +51,18 @@ def request_run(engine: Engine, owner: Owner, budget: int | None) -> tuple[int, 
 
 def take_turn(engine: Engine, user_id: int) -> bool:
     """Do the user's next turn, if one is due and nobody else holds their lease. True if it did."""
-    lease = leases.claim(engine, user_id)
-    if lease is None:
-        return False
-    _held(engine)[threading.get_ident()] = lease
+    lease = leases.acquire(engine, user_id)
+    if lease:
+        take_leased_turn(lease)
+    return lease is not None
+
+
+def take_leased_turn(lease: Lease) -> None:
+    """Do one turn. If it fails, the run records the reason and nothing is raised."""
+    engine, user_id = lease.engine, lease.user.id
     fields: dict[str, Any] = {"run": lease.run.id, "user_id": user_id, "trigger": lease.run.trigger}
     try:
-        with renewing(lease.renew, engine.lease):
+        with engine.renewing(lease.extend):
             _Turn(lease).take()
         log("run_turn", state=lease.run.state, version=lease.run.version, seconds=lease.run.cost.seconds, **fields)
     except LeaseLost:
@@ -74,23 +74,7 @@ def take_turn(engine: Engine, user_id: int) -> bool:
         with suppress(LeaseLost):
             lease.run.version = lease.run.finished = None
             lease.fail(explain(error))
-    finally:
-        del _held(engine)[threading.get_ident()]
     engine.wake()
-    return True
-
-
-def hand_back_leases(engine: Engine) -> None:
-    """For a process that is shutting down in mid-turn."""
-    for lease in list(_held(engine).values()):
-        # Without the database, the lease simply runs out.
-        with suppress(LeaseLost, Unavailable):
-            lease.hand_back()
-
-
-def _held(engine: Engine) -> dict[int, Lease]:
-    """The leases of the turns that are under way, by thread."""
-    return engine.once("leases", dict)
 
 
 class _Turn:
@@ -104,10 +88,10 @@ class _Turn:
         if not self._embed(max(end, seq_of(max(pool.topics, default=0)))):
             return
         if self.run.attempts >= failing_events.FIRST_CAREFUL_ATTEMPT:
-            self._set_aside_culprits(pool.through_seq, end)
-        material = self._gather(pool, end)
-        summarising.restore_vectors(self.lease, material.summaries)
+            self._set_aside_failing_events(pool.through_seq, end)
         last = end >= self.through
+        material = gather(self.engine, self.user.id, pool, end, last)
+        summarising.restore_vectors(self.lease, material.summaries)
         recluster = last and self._needs_new_topics(pool)
         with metrics.STAGE.labels("cluster").time():
             method = self.engine.settings.clustering
@@ -121,7 +105,7 @@ class _Turn:
             if upgrade is None:
                 self.lease.give_way(user)
                 return
-            version = self._commit(connection, user, folded, recluster)
+            version = commit(self.lease, connection, user, folded, recluster)
             if recluster:
                 notes.prune_topics(connection, user.id, set(topics.of_passage.values()))
             upgrade.schedule(self.engine, user)
@@ -152,7 +136,7 @@ class _Turn:
             end = events.slice_end(connection, user_id, pool.through_seq, self.through, _TURN_EVENTS, _TURN_TOKENS)
             return pool, notes.labels(connection, user_id), end
 
-    def _set_aside_culprits(self, after: int, end: int) -> None:
+    def _set_aside_failing_events(self, after: int, end: int) -> None:
         def trial(event: Passage) -> None:
             pieces = cut(event)
             embed(self.engine, pieces)
@@ -160,7 +144,7 @@ class _Turn:
 
         for _ in failing_events.screen(self.engine, self.user.id, after, end, trial):
             with self.lease.write():
-                # Progress was made, and the next culprit may need attempts of its own.
+                # Progress was made, and the next failing event may need attempts of its own.
                 self.run.attempts = failing_events.FIRST_CAREFUL_ATTEMPT
 
     def _needs_new_topics(self, pool: Pool) -> bool:
@@ -178,73 +162,8 @@ class _Turn:
         self.run.done_seq = pool.through_seq
         self._count_time()
 
-    def _gather(self, pool: Pool, end: int) -> Material:
-        user_id = self.user.id
-        with self.engine.database.read() as connection:
-            recent = events.latest(connection, user_id, end, self.engine.settings.keep_recent)
-            pinned = [seq for seq in events.pinned(connection, user_id) if seq <= end]
-            keys = {key for span in passages.keys_of_events(connection, user_id, [*recent, *pinned]) for key in span}
-            awaiting = summarising.awaiting(self.engine, connection, user_id, end) if end >= self.through else []
-            found = passages.between(connection, user_id, pool.through_seq, end)
-            found += passages.by_key(connection, user_id, {*keys, *pool.topics, *awaiting} - {p.key for p in found})
-            written = summaries.of_passages(connection, user_id, [passage.key for passage in found])
-            cited = {key for summary in written for key in summary.passages}
-            found += passages.by_key(connection, user_id, cited - {passage.key for passage in found})
-            return Material(
-                passages=sorted(found, key=lambda passage: passage.order),
-                preceding=_preceding(connection, user_id, found),
-                summaries=written,
-                recent=recent,
-                queries=queries.latest(connection, user_id),
-                complete=pool.complete,
-                awaiting=set(awaiting),
-            )
-
-    def _commit(self, connection: sa.Connection, user: User, folded: Folded, reclustered: bool) -> Version:
-        numbers = versions.share_notes(connection, user, folded.entries)
-        current = versions.get(connection, user.id, user.version)
-        user.folded_seq = self.through
-        events.count_new(connection, user)
-        source_tokens = history_tokens.source_tokens(
-            connection, user.id, current, self.through, self.engine.tokenizer.count
-        )
-        user.source_tokens = source_tokens + user.new_tokens
-        version = Version(
-            version=(user.version or 0) + 1,
-            parent=user.version,
-            created=now(),
-            trigger=self.run.trigger,
-            budget=self.budget,
-            tokens=folded.tokens,
-            source_tokens=source_tokens,
-            events=user.events - user.new_events,
-            note_count=len(numbers),
-        )
-        state = (set(numbers), self.through, self.budget)
-        if current and state == (set(current.notes), current.through_seq, current.summary.budget):
-            version = current.summary
-            user.revision += 1  # A topic's label may have changed.
-        else:
-            stored = StoredVersion(version, self.through, numbers)
-            versions.make_current(connection, user, stored, self.engine.settings.keep_versions)
-        if reclustered:
-            user.clustered_events, user.clustered_at = version.events, now()
-        if self.run.trigger == "schedule":
-            outbox.add(connection, [user.id], verify=True)
-        self.run.version = version.version
-        return version
-
 
 def _count_done(trigger: Trigger, version: Version) -> None:
     metrics.RUNS.labels(trigger, "done").inc()
     metrics.TOKENS.labels("before").inc(version.source_tokens)
     metrics.TOKENS.labels("after").inc(version.tokens)
-
-
-def _preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:
-    """By seq, the last passage of each event that one of these follows: it may hold the question that they answer."""
-    found = list(found)
-    endings = {passage.seq: passage for passage in found if passage.part == passage.parts - 1}
-    missing = {passage.previous for passage in found if passage.previous} - endings.keys()
-    keys = [span[-1] for span in passages.keys_of_events(connection, user_id, missing)]
-    return endings | {passage.seq: passage for passage in passages.by_key(connection, user_id, keys)}

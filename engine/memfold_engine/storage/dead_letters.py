@@ -36,17 +36,17 @@ def page(connection: sa.Connection, tenants: Collection[str], after: str, limit:
     return [DeadLetter(**row) for row in connection.execute(query.order_by(dead_letters.c.id).limit(limit)).mappings()]
 
 
-def get(connection: sa.Connection, tenants: Collection[str], letter_id: str) -> DeadLetter | None:
-    row = connection.execute(sa.select(dead_letters).where(_named(tenants, letter_id))).mappings().first()
+def get(connection: sa.Connection, tenants: Collection[str], entry_id: str) -> DeadLetter | None:
+    row = connection.execute(sa.select(dead_letters).where(_named(tenants, entry_id))).mappings().first()
     return DeadLetter(**row) if row else None
 
 
-def delete(connection: sa.Connection, tenants: Collection[str], letter_id: str) -> bool:
-    return connection.execute(dead_letters.delete().where(_named(tenants, letter_id))).rowcount > 0
+def delete(connection: sa.Connection, tenants: Collection[str], entry_id: str) -> bool:
+    return connection.execute(dead_letters.delete().where(_named(tenants, entry_id))).rowcount > 0
 
 
-def _named(tenants: Collection[str], letter_id: str) -> sa.ColumnElement[bool]:
-    return dead_letters.c.tenant.in_(tenants) & (dead_letters.c.id == letter_id)
+def _named(tenants: Collection[str], entry_id: str) -> sa.ColumnElement[bool]:
+    return dead_letters.c.tenant.in_(tenants) & (dead_letters.c.id == entry_id)
 
 
 def of_user_or_nobody(connection: sa.Connection, tenant: str, user: str) -> list[DeadLetter]:

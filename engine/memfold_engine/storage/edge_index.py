@@ -83,6 +83,14 @@ class EdgeIndex:
             self._add([edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True))])
             self._name_file.write_text(new_id())
 
+    def check(self) -> str:
+        disk.require_room(self._folder.parent, "the index")
+        return "embedded"
+
+    def abandon(self) -> None:
+        """Remove the files, which would fall behind from now on. Without an index, recall scans SQL."""
+        self.destroy()
+
     def maintain(self) -> None:
         """`create` names the index last, and `scrub` ends before it returns, so neither leaves work."""
 

@@ -88,6 +88,12 @@ class Index(Protocol):
 
     def create(self, dimensions: int) -> None: ...
 
+    def check(self) -> str:
+        """Raise if the index cannot work now. Otherwise return a short description for the status page."""
+
+    def abandon(self) -> None:
+        """Give up this index, because the database now feeds another one."""
+
     def maintain(self) -> None:
         """Finish what `create` or `scrub` began. Called every few seconds on an index that exists."""
 

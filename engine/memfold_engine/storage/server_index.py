@@ -66,6 +66,12 @@ class ServerIndex:
             )
         self.maintain()
 
+    def check(self) -> str:
+        return self.identity() or "not built yet"
+
+    def abandon(self) -> None:
+        """Leave the collection in place, because other processes share it."""
+
     def maintain(self) -> None:
         with self._named_failures():
             found = self._client.get_collection(self._collection)

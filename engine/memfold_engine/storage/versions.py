@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memfold_engine.storage import events, notes, outbox
+from memfold_engine.storage import notes, outbox
 from memfold_engine.storage.coverage import Coverage
 from memfold_engine.storage.tables import versions
 from memfold_engine.storage.users import User
 from memfold_engine.values import Entry
+from memfold_schemas.errors import NotFound
 from memfold_schemas.versions import Version
 
 
@@ -33,6 +34,14 @@ def get(connection: sa.Connection, user_id: int, number: int | None) -> StoredVe
     return _stored(row) if row else None
 
 
+def require(connection: sa.Connection, user: User | None, number: int | None) -> tuple[User, StoredVersion]:
+    """Return the user with that version, by default their current one. Raise `NotFound` if either is missing."""
+    version = user and get(connection, user.id, number or user.version)
+    if not (user and version):
+        raise NotFound(f"This user has no version {number}." if number else "This user has no version yet.")
+    return user, version
+
+
 def newest_first(connection: sa.Connection, user_id: int) -> list[StoredVersion]:
     query = sa.select(versions).where(versions.c.user_id == user_id).order_by(versions.c.number.desc())
     return [_stored(row) for row in connection.execute(query)]
@@ -43,10 +52,12 @@ def current_notes(connection: sa.Connection, user: User | Coverage) -> list[int]
     return version.notes if version else []
 
 
-def share_notes(connection: sa.Connection, user: User, entries: Sequence[Entry]) -> list[int]:
+def share_notes(
+    connection: sa.Connection, user: User, current: StoredVersion | None, entries: Sequence[Entry]
+) -> list[int]:
     """Numbers for the entries: that of the same note in the current version, or else of a new row."""
-    current = notes.load(connection, user.id, current_notes(connection, user))
-    known = {_identity(entry): number for number, entry in current.items()}
+    stored = notes.load(connection, user.id, current.notes if current else [])
+    known = {_identity(entry): number for number, entry in stored.items()}
     numbers, new = [], {}
     for entry in entries:
         number = known.pop(_identity(entry), None)
@@ -62,19 +73,23 @@ def _identity(entry: Entry) -> tuple[object, ...]:
     return entry.note.model_copy(update={"topic": None}), entry.key, entry.parts
 
 
-def make_current(connection: sa.Connection, user: User, version: StoredVersion, keep: int) -> None:
-    """Add the version, point the locked user at it, and prune all but the last `keep`."""
+def make_current(
+    connection: sa.Connection, user: User, current: StoredVersion | None, version: StoredVersion, keep: int
+) -> None:
+    """Add `version` in place of `current` for the locked user, and prune all but the last `keep` versions.
+
+    The caller sets `user.folded_seq` and counts the events after it.
+    """
     number = version.summary.version
-    before, after = set(current_notes(connection, user)), set(version.notes)
+    before, after = set(current.notes if current else []), set(version.notes)
     notes.set_last_version(connection, user.id, before - after, user.version)
     notes.set_last_version(connection, user.id, after - before, None)
     row = version.summary.model_dump(exclude={"version"}) | {"through_seq": version.through_seq, "notes": version.notes}
     connection.execute(versions.insert().values(user_id=user.id, number=number, **row))
     connection.execute(versions.delete().where(versions.c.user_id == user.id, versions.c.number <= number - keep))
     notes.prune(connection, user.id, number - keep)
-    user.version, user.version_tokens, user.folded_seq = number, version.summary.tokens, version.through_seq
+    user.version, user.version_tokens = number, version.summary.tokens
     user.revision += 1
-    events.count_new(connection, user)
     outbox.add(connection, [user.id])
 
 

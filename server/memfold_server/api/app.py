@@ -63,16 +63,16 @@ def make_app(engine: Engine) -> FastAPI:
 def _start_background(engine: Engine) -> Background:
     background = Background(engine)
     background.start_query_log()
-    if not engine.stream:
+    if "runs" not in engine.worker_roles:
         background.start_runs()
-    if not (engine.stream and engine.settings.qdrant_url):
+    if "index" not in engine.worker_roles:
         background.start_index()
     return background
 
 
 def _dispatcher(engine: Engine) -> Callable[[int], None]:
     """Return a function that queues a requested run in Celery at once, without waiting for the sweep."""
-    if not engine.stream:
+    if "runs" not in engine.worker_roles:
         return lambda _: None
     from kombu.exceptions import OperationalError
 

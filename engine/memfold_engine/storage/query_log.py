@@ -1,20 +1,21 @@
-"""The vectors of recent queries, which raise the salience of what was asked about."""
+"""The vectors of recent recall queries, held in the process until they are written to SQL."""
 
 import threading
 from collections import defaultdict
 from datetime import datetime
 
-from memfold_engine.engine import Engine
 from memfold_engine.storage import queries, users
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.coverage import Coverage
+from memfold_engine.storage.database import Database
 from memfold_engine.values import Vector
 
 
 class QueryLog:
-    """Query vectors on their way to SQL. They are written in the background, so that a read waits for no write."""
+    """A background thread calls `flush`, so that a recall does not wait for a write."""
 
-    def __init__(self) -> None:
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._lock = threading.Lock()
         self._asked: dict[tuple[int, int], dict[datetime, Vector]] = defaultdict(dict)
 
@@ -25,15 +26,11 @@ class QueryLog:
             if len(own) > queries.KEPT:
                 del own[next(iter(own))]
 
-    def flush(self, engine: Engine) -> None:
+    def flush(self) -> None:
         with self._lock:
             asked, self._asked = self._asked, defaultdict(dict)
         for (user_id, erasures), vectors in asked.items():
-            with engine.database.write() as connection:
+            with self._database.write() as connection:
                 user = users.get(connection, user_id, lock=True)
                 if user and user.erasures == erasures:
                     queries.add(connection, user_id, vectors)
-
-
-def query_log(engine: Engine) -> QueryLog:
-    return engine.once("query_log", QueryLog)
