@@ -24,6 +24,7 @@ from memfold_engine.storage.users import Owner
 from memfold_engine.versions import roll_back
 from memfold_schemas.events import PostedEvent
 from memfold_schemas.notes import RecallRequest
+from tests.support.embedder import ScriptedEmbedder
 
 EXAMPLE_CHAT = Path(__file__).parents[2] / "examples" / "chat.jsonl"
 
@@ -124,6 +125,18 @@ def make_engine():
     yield make
     for engine in made:
         engine.close()
+
+
+@pytest.fixture
+def embedder():
+    with ScriptedEmbedder() as server:
+        yield server
+
+
+@pytest.fixture
+def engine_with(make_engine, postgres_url, embedder):
+    """Engines that share one Postgres and one scripted embedder."""
+    return lambda **settings: make_engine(database_url=postgres_url, embedding_url=embedder.url, **settings)
 
 
 @pytest.fixture

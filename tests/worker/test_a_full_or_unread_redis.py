@@ -13,6 +13,11 @@ from tests.support.processes import Memfold, wait_until
 from tests.support.servers import Redis
 
 
+@pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
 def fill(client):
     """Leave Redis well over its limit, as lowering the limit or a large last write does."""
     padded = {"user": "ana", "text": "Hello", "metadata": {"padding": "x" * 4000}}

@@ -13,6 +13,11 @@ from tests.support.faults import TEXTS, ask, indexed, noted, say_all
 from tests.support.processes import wait_until
 
 
+@pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
 def trains(count):
     return [{"id": f"t{number}", "text": f"Train {number} was late."} for number in range(count)]
 

@@ -13,6 +13,11 @@ from tests.support.processes import wait_until
 
 
 @pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
+@pytest.fixture
 def memory(memory):
     say_all(memory)
     memory.compress()

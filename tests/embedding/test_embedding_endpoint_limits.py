@@ -10,6 +10,11 @@ from tests.support.faults import POISON, TEXTS, ask, indexed, noted, say_all, se
 LONG = "Where does my sister live? " + "I keep wondering about it and cannot remember at all " * 15
 
 
+@pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
 def reply_to(memory, text):
     return messages.read_messages(memory.engine, memory.owner, MessagesRequest(text=text, recent=0)).messages[0][
         "content"

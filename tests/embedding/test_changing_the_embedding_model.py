@@ -14,6 +14,11 @@ from tests.support.faults import TEXTS, ask, component, indexed, run_out_leases,
 from tests.support.llm import ScriptedLlm
 
 
+@pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
 def stored_vectors(memory):
     with memory.engine.database.read() as connection:
         return list(connection.scalars(sa.select(tables.passages.c.vector).order_by(tables.passages.c.key)))

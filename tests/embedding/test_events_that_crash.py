@@ -20,6 +20,11 @@ from tests.support.faults import (
 )
 
 
+@pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
 def crash(*_):
     raise ValueError(POISON)
 

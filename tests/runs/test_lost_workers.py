@@ -23,6 +23,11 @@ from tests.support.processes import wait_until
 
 
 @pytest.fixture
+def engine(engine_with):
+    return engine_with()
+
+
+@pytest.fixture
 def pause(monkeypatch):
     """Holds the first run in its selection."""
     pause = Pause()
