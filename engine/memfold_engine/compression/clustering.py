@@ -13,7 +13,7 @@ Method = Literal["auto", "kmeans", "hdbscan"]
 
 NONE = -1
 BELONGS = 0.3
-"""The cosine to a cluster's centre from which a vector counts as one of it."""
+"""A vector belongs to a cluster if its cosine to the cluster's centre is at least this."""
 _COHESIVE = 0.22
 _SAME_SUBJECT = 0.9
 _CLEAR_SILHOUETTE = 0.25
@@ -62,7 +62,7 @@ def kmeans(vectors: Vector, k: int, tries: int = 4) -> Labels:
 
 
 def _best_kmeans(points: Vector, most: int) -> Labels:
-    """The K with the best silhouette; where no K stands out, as in most chat, as many as the budget can feed."""
+    """Cluster with the K that has the best silhouette. If none is clear, as in most chat, K is `most`."""
     from sklearn.metrics import silhouette_score
 
     distances = np.clip(1 - points @ points.T, 0, 2)
@@ -86,7 +86,10 @@ def _hdbscan(points: Vector, most: int) -> Labels:
 
 
 def _coarsened(points: Vector, found: Labels) -> Labels:
-    """HDBSCAN sets apart each dense patch of a subject. Join the nearest, as far as gives the best clear silhouette."""
+    """Join the nearest clusters step by step, and return the step with the best clear silhouette.
+
+    HDBSCAN makes a cluster of each dense patch, so it often splits one subject into several.
+    """
     from sklearn.metrics import silhouette_score
 
     distances = np.clip(1 - points @ points.T, 0, 2)
@@ -110,7 +113,7 @@ def _reduced(vectors: Vector) -> Vector:
 
 
 def _merged(groups: list[Vector]) -> list[Vector]:
-    """Join groups that are slices of one subject: their members are as like each other's as their own."""
+    """Join two groups if their members are about as similar across the groups as within them."""
     while len(groups) > 1:
         means = np.stack([group.mean(axis=0) for group in groups])
         own = np.sqrt([max(_cohesion(group), _COHESIVE) for group in groups])

@@ -16,7 +16,7 @@ _TOO_COMMON = 5.6
 
 
 def label_groups(groups: Sequence[Sequence[str]], speakers: Collection[str] = (), least: int = 2) -> list[str | None]:
-    """A label for each group, or None where no telling word stands in `least` of its texts."""
+    """Return a label for each group, or None if no distinctive word appears in at least `least` of its texts."""
     return [as_label(found) for found in telling_words(groups, speakers, least)]
 
 

@@ -18,9 +18,9 @@ class Topics:
     of_passage: dict[int, int] = field(default_factory=dict)
     """Topic numbers by passage key. A passage that is like no others has none."""
     labels: dict[int, str] = field(default_factory=dict)
-    """Also of topics that only old versions use, so that no number is given twice."""
+    """Labels by topic number. Topics that only old versions use stay here, so that no number is given twice."""
     new: set[int] = field(default_factory=set)
-    """Those first labelled in this run, whose label can still change without anyone noticing."""
+    """The topics labelled in this run. No reader has seen their labels yet, so the LLM may still replace them."""
 
     def name(self, topic: int, label: str) -> None:
         if label not in self.labels.values():
@@ -36,7 +36,7 @@ def arrange(
     method: Method,
     budget: int,
 ) -> Topics:
-    """`known` has the topic of each passage that an earlier run saw."""
+    """Give the passages their topics. `known` has the topic of each passage that an earlier run saw."""
     topics = Topics({p.key: topic for p in passages if (topic := known.get(p.key))}, dict(labels))
     unseen = [passage for passage in passages if passage.key not in known]
     if passages and (recluster or len(unseen) > _MANY_NEW * len(known)):
@@ -80,7 +80,7 @@ def _from_scratch(passages: Sequence[Passage], before: Topics, method: Method, b
 
 
 def _heirs(groups: Sequence[Sequence[Passage]], before: Mapping[int, int]) -> dict[int, int]:
-    """By a group's position, the old topic that it continues. The largest overlaps are settled first."""
+    """Map each group's position to the old topic that it continues. The largest overlaps are matched first."""
     old = [[before[passage.key] for passage in group if passage.key in before] for group in groups]
     overlaps = Counter((at, topic) for at, topics in enumerate(old) for topic in topics)
     heirs: dict[int, int] = {}

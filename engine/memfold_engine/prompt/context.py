@@ -1,11 +1,11 @@
-"""What goes into a context when not everything fits."""
+"""Choosing what goes into a context when not everything fits."""
 
 from collections.abc import Sequence
 
 from memfold_engine.prompt.packing import Prompt
 from memfold_engine.values import Count, Entry
 
-# However much has arrived since the version, it keeps at least the rest of the budget.
+# New events take at most this share at first, so that a flood of them cannot push out the version's notes.
 _SHARE_FOR_EVENTS = 1 / 3
 
 

@@ -45,7 +45,7 @@ class _Wording(NamedTuple):
 
 
 class Sayings:
-    """Sayings by date. Those of a date are cut into terms only when an echo has a row under it."""
+    """An index of sayings by date. A date's sayings are cut into terms only when an echo has a row under that date."""
 
     def __init__(self, sayings: Iterable[Saying] = ()) -> None:
         self._unread: dict[str, list[Saying]] = defaultdict(list)
@@ -92,7 +92,11 @@ class Sayings:
 
 
 def _wordings(saying: Saying) -> Iterator[_Wording]:
-    """One for each passage, or a long document would hold the terms of any sentence. A summary names the speaker."""
+    """The terms of each passage of a saying.
+
+    Passages are kept apart because a whole long document would hold the terms of almost any sentence. The speaker's
+    name counts as a term, because a summary of the saying includes it.
+    """
     name, parts = saying.name, passages(saying.text)
     named = frozenset(terms(name or ""))
     for part in parts:
@@ -104,12 +108,18 @@ def _wordings(saying: Saying) -> Iterator[_Wording]:
 
 
 def _name_suffices(row: Row, piece: Piece) -> bool:
-    """Where the date does not match, two of these three must hold."""
+    """Whether a piece can be a copy without a matching date.
+
+    Two of three things must hold: the row names a speaker, the row has no date, and the piece has several terms.
+    """
     return (row.speaker is not None) + (not row.headings) + (len(piece.terms) >= _DISTINCTIVE_TERMS) >= 2
 
 
 def keys_of_saying(saying: Saying) -> Iterator[str]:
-    """What tombstones are made from. Once the words are gone, only a piece with just the same terms can be known."""
+    """The keys from which an erased saying's tombstones are made.
+
+    The words themselves are erased, so a later piece is recognised only if it has exactly the same terms.
+    """
     title, name = heading(saying.time, saying.period), saying.name
     places = {(title, name), (title, None), ("", name)}
     return (_key(*place, piece) for piece in pieces_of(saying.text) for place in places)

@@ -83,7 +83,7 @@ def pieces_of(text: str, start: int = 0, end: int | None = None) -> Iterator[Pie
 
 
 def _terms(raw: str) -> Terms:
-    """A piece with only function words, such as "It is.", is known by all of them together."""
+    """The terms of a piece. One with only function words, such as "It is.", has those words as its single term."""
     text = unescaped(raw)
     return frozenset(terms(text) or filter(None, [" ".join(words(text))]))
 
@@ -140,7 +140,7 @@ def _row(text: str, lead: int, start: int, end: int, headings: frozenset[str]) -
 
 
 def _with_dates(text: str, row: Row) -> tuple[list[Row], set[str]]:
-    """The row cut at the headings within it, and the last of them, under which the next rows may stand."""
+    """Cut the row at the headings within it. Also return the last of them, which may date the next rows."""
     if closing := _CLOSING_DATE.search(text, row.start, row.end):
         if row.is_note:
             return [row], {closing[1]}
@@ -195,7 +195,7 @@ def without(text: str, rows: list[Row], copies: Collection[Piece]) -> str:
 
 
 def _told_again(text: str, rows: list[Row], copies: Collection[Piece]) -> set[Piece]:
-    """A whole reply of the API holds each note a second time, as a field, and its topic's label."""
+    """Find further copies in an echoed API reply, whose fields repeat each note and its topic's label."""
     cut = {piece.terms for piece in copies}
     every_term = frozenset().union(*cut)
     return {
@@ -211,7 +211,7 @@ def _told_again(text: str, rows: list[Row], copies: Collection[Piece]) -> set[Pi
 
 
 def _cuts(text: str, row: Row, gone: set[Piece]) -> Iterator[Span]:
-    """The row's unbroken runs of pieces that go. A subject in brackets goes with the piece that it introduces."""
+    """The spans to cut from a row. A subject in brackets is cut together with the piece that it introduces."""
     openings = {piece.start: piece for piece in row.pieces if piece.is_opening and piece in gone}
     whole = [piece for piece in row.pieces if not piece.is_opening]
     starts = {piece.start for piece in whole if piece in gone} | openings.keys()
@@ -228,7 +228,7 @@ def _cuts(text: str, row: Row, gone: set[Piece]) -> Iterator[Span]:
 
 
 def _widened(text: str, start: int, end: int, row: Row) -> Span:
-    """Take in the other half of a pair of quotation marks, and the space after."""
+    """Widen a span to include the matching quotation mark and the spaces after it."""
     if text.count('"', start, end) % 2:
         if closing := _QUOTE.match(text, end, row.end):
             end = closing.end() + text.startswith(".", closing.end(), row.end)

@@ -1,4 +1,4 @@
-"""Filling a budget. A budget is a guarantee, so the last word is always a count of the rendered text."""
+"""Filling a budget. Sums of lines are only estimates, so the rendered text is counted again at the end."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -21,7 +21,7 @@ class Prompt:
         _, title, text = rendered(entry)
         entry.tokens = entry.tokens or self._count(text + "\n")
         price = entry.tokens + (0 if title in self._headings else self._count(title + "\n"))
-        # The last line has no line break, which was counted with it.
+        # Each line is counted with a line break, but the last line has none. That leaves one token spare.
         if self.spent + price > (self.budget if limit is None else min(limit, self.budget)) + 1:
             return False
         self.spent += price

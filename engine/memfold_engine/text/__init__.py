@@ -1,1 +1,1 @@
-"""Words, sentences and passages. Pure."""
+"""Words, sentences, passages and languages. Nothing here does I/O."""

@@ -16,7 +16,11 @@ _SENTENCE_START = re.compile(r"(?:^|[.!?:\n…])[\s\"'“(\[*-]*$")
 
 
 class Claim:
-    """A recall reads the terms of a hundred texts and the rest of only a few, so the rest is worked out on demand."""
+    """The terms, numbers, names and negation of a text.
+
+    A recall needs the terms of a hundred texts but the numbers and names of only a few, so those are worked out on
+    demand.
+    """
 
     def __init__(self, text: str) -> None:
         found, language = words(text), any_language()
@@ -49,7 +53,10 @@ def claim_of(text: str) -> Claim:
 
 
 def own_day(text: str, said: datetime) -> date | None:
-    """The day, if the text depends on it: "I ran yesterday" is a new fact on each day that it is said."""
+    """The day on which the text was said, if its meaning depends on that day, and otherwise None.
+
+    "I ran yesterday" is a new fact on each day that it is said.
+    """
     return said.date() if any_language().relative_time.search(text) else None
 
 

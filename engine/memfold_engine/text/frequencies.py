@@ -30,5 +30,5 @@ def frequencies(code: str) -> dict[str, float]:
     if language not in wordfreq.available_languages("small"):
         return {}
     listed = wordfreq.get_frequency_dict(language, "small")
-    # Rarest first, so that of two words that differ only in accents the commoner counts.
+    # Two words that differ only in accents share a key. The list is reversed so that the commoner one is kept.
     return {normalise(word): frequency for word, frequency in reversed(listed.items())}

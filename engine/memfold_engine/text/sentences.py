@@ -10,7 +10,8 @@ from memfold_engine.text.words import UNSPACED
 # The embedder reads 256 word pieces; a character of Chinese or Japanese is about one.
 _PASSAGE_CHARACTERS = 800
 _UNSPACED_PASSAGE_CHARACTERS = 250
-# Strongest first. A line break before a small letter is more likely a wrapped line than the end of a sentence.
+# The places to cut a passage, best first. A line break before a small letter is more likely a wrapped line than the end
+# of a sentence.
 _BREAKS = [
     re.compile(f"(?s).*(?:{mark})")
     for mark in (r"\n\r?\n", r"\n(?=[^a-z])", r"[.!?؟।]\s|[。！？]", r"\n", "; ", ", |，|، ", " ")
@@ -27,7 +28,7 @@ def sentences(line: str, language: str = "en") -> list[str]:
 
 
 def passages(text: str) -> list[str]:
-    """Pieces that join back into exactly `text`, cut at the strongest break in reach."""
+    """Cut the text into pieces short enough to embed. Joined, they give exactly `text`."""
     return list(_cut(text))
 
 

@@ -15,7 +15,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khme
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _WORD = regex.compile(rf"[{_UNSPACED}]+|[[\w]--[_{_UNSPACED}]]+(?:'[a-z]+)?|\p{{So}}", regex.V1)
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
-# Marks that people type or leave out at will. Those of Thai or Hindi are letters, and stay.
+# People type these marks or leave them out at will. The marks of Thai and Hindi are letters, so they are not here.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "ى": "ي"})
 _ARABIC_ARTICLE = re.compile("^(?:[وف]?[بك]?ال|[وف]?لل)(?=..)")
@@ -25,7 +25,7 @@ _LONGEST_WORD = 64
 
 
 def normalise(text: str) -> str:
-    """Lower case, without accents."""
+    """Return the text in lower case, without accents."""
     if text.isascii():
         return text.lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
@@ -57,7 +57,7 @@ def terms_of_word(word: str) -> tuple[str, ...]:
 
 @text_cache(200_000)
 def _stem(word: str) -> tuple[str, ...]:
-    """Stemmed by script, not by language: a query is too short to tell its language, and must match all the same."""
+    """The script chooses the stemmer, because a query is too short to tell its language."""
     word = _ELISION.sub("", word).removesuffix("'s")
     if word in FUNCTION_WORDS:
         return ()

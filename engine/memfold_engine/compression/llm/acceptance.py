@@ -1,4 +1,4 @@
-"""From a reply to the summaries that may be stored."""
+"""Turning the LLM's reply into the summaries that may be stored."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -37,12 +37,12 @@ def accept(reply: Reply, block: Block) -> Accepted:
 
 
 def _named(facts: list[Fact], speakers: set[str]) -> Iterator[Fact]:
-    """A line's second note often starts with "She", meaning whoever its first was about. Each must stand alone."""
+    """Replace a leading "He" or "She" with the name from the note before, so that each note can be read alone."""
     language = any_language()
     for before, fact in zip([None, *facts], facts, strict=False):
         name = before.text.partition(" ")[0] if before and before.sources == fact.sources else ""
         pronoun, _, rest = fact.text.partition(" ")
-        # Only where nobody else could be meant.
+        # The pronoun is replaced only if the note before mentions nobody else.
         if (
             before
             and name in speakers
@@ -54,7 +54,10 @@ def _named(facts: list[Fact], speakers: set[str]) -> Iterator[Fact]:
 
 
 def _summary_or_its_start(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:
-    """Small models end a true sentence on a flourish: ", which inspired him". The start is then checked alone."""
+    """Check the fact. If it is unsupported, check it again without its last phrase.
+
+    Small models often end a true sentence with an invention, such as ", which inspired him".
+    """
     try:
         return _summary(fact, lines, earlier)
     except Refused as refusal:
@@ -89,7 +92,10 @@ def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summar
 
 
 def _superseded(fact: Fact, lead: Passage, lines: list[Passage], earlier: list[Summary]) -> tuple[int, ...]:
-    """The model's word is taken only for an earlier line by the same speaker, or for an earlier note."""
+    """The keys of the passages that the fact replaces.
+
+    The model is believed only if it points at an earlier line by the same speaker, or at an earlier note.
+    """
     keys = []
     for number in fact.replaces:
         if 1 <= number <= len(lines):
@@ -105,7 +111,7 @@ def _superseded(fact: Fact, lead: Passage, lines: list[Passage], earlier: list[S
 
 
 def _label(topic: str, lines: list[Passage]) -> str | None:
-    """Only one made of the block's own words, so that erasure can find them in it."""
+    """Accept the LLM's label only if all its words are in the block, so that erasure can find and remove them."""
     label = " ".join(storable(topic).split()).lower()
     said = frozenset().union(*(claim_of(passage.text).terms for passage in lines))
     plain = label.replace(" ", "").replace("-", "").isalnum()

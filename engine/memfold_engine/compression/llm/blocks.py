@@ -10,7 +10,8 @@ from memfold_engine.values import Count, Passage, Summary
 
 # In a block of 2,000 tokens, a 3B model wrote only of the last few lines.
 BLOCK_TOKENS = 1200
-# About what "I adopted a dog" is worth. Over half the turns of a friendly chat have nothing as telling.
+# The least worth for which a passage is sent: about that of "I adopted a dog". Over half the turns of a friendly chat
+# are worth less.
 _WORTH_A_NOTE = 8
 # A few turns stay together, so that the model can tell what "it" and "there" mean.
 _EXCHANGE_TOKENS = 180
@@ -22,7 +23,7 @@ class Exchange:
     turns: list[Passage] = field(default_factory=list)
     """The passages to write notes on."""
     lines: list[Passage] = field(default_factory=list)
-    """Those, each after the question that it answers."""
+    """The lines that the LLM sees: the turns, preceded by the question that the first one answers, if any."""
     tokens: int = 0
 
 
@@ -30,7 +31,7 @@ class Exchange:
 class Block:
     exchanges: list[Exchange] = field(default_factory=list)
     topics: Counter[int | None] = field(default_factory=Counter)
-    """Tokens of each."""
+    """How many of the block's tokens each topic has."""
     earlier: list[Summary] = field(default_factory=list)
     """Notes from before that the block's facts might replace."""
 
@@ -50,7 +51,7 @@ class Block:
         return topic if tokens >= 0.6 * self.topics.total() else None
 
     def halves(self) -> list["Block"]:
-        """Nothing, if it is a single passage."""
+        """Split the block in two. A block of one passage cannot be split, and gives an empty list."""
         units = self.exchanges if len(self.exchanges) > 1 else [Exchange([turn], [turn]) for turn in self.turns]
         middle = len(units) // 2
         return [Block(units[:middle]), Block(units[middle:])] if middle else []
@@ -64,7 +65,10 @@ def worth_a_note(candidates: Iterable[Candidate]) -> set[Passage]:
 def make_blocks(
     turns: Sequence[Passage], preceding: Mapping[int, Passage], topic_of: Mapping[int, int], size: int, count: Count
 ) -> list[Block]:
-    """Topic by topic. Small topics share a block, since each request pays for the instructions again."""
+    """Group the turns into blocks by topic.
+
+    Small topics share a block, because each request pays for the instructions again.
+    """
     by_topic: dict[int | None, list[Exchange]] = defaultdict(list)
     for exchange in _exchanges(turns, preceding, count):
         by_topic[topic_of.get(max(exchange.turns, key=lambda turn: len(turn.text)).key)].append(exchange)
@@ -81,7 +85,7 @@ def make_blocks(
 
 
 def _exchanges(turns: Sequence[Passage], preceding: Mapping[int, Passage], count: Count) -> Iterator[Exchange]:
-    """Runs of consecutive turns."""
+    """Group consecutive turns into exchanges."""
     exchange = Exchange()
     for turn in turns:
         follows = bool(exchange.turns) and exchange.turns[-1].seq in (turn.previous, turn.seq)

@@ -59,7 +59,7 @@ class ProposedNote:
 
     @cached_property
     def allowed(self) -> Claim:
-        """What the sources hold, with their dates and what their relative dates mean."""
+        """The terms and numbers that the note may use: those of the sources and of their dates."""
         resolved = (f"{heading(s.time)}. {s.text}\n{resolve_dates(s.text, s.time)}" for s in self.sources)
         dated = any(re.search(rf"\b{heading(s.time, 'month').split()[0]}\b", self.text) for s in self.sources)
         return claim_of("\n".join(text if dated else text.partition(". ")[2] for text in resolved))
@@ -70,12 +70,12 @@ class ProposedNote:
 
     @cached_property
     def basis(self) -> tuple[str, Passage]:
-        """The one sentence that it draws on most."""
+        """The source sentence that the note draws on most, with its passage."""
         return max(self.sentences, key=lambda pair: self.share_in(pair[0]))
 
     @cached_property
     def subject(self) -> str | None:
-        """The speaker that it names first."""
+        """The speaker whom the note names first."""
         found = words(self.text)
         places = {speaker: found.index(name) for speaker in self.speakers for name in _forms(speaker) if name in found}
         return min(places, key=places.__getitem__, default=None)
@@ -94,12 +94,12 @@ def _markup(note: ProposedNote) -> bool:
 
 
 def _pronoun(note: ProposedNote) -> bool:
-    """Out of its block, nothing says who "she" is."""
+    """A note is read without its block, so it must not start with a pronoun."""
     return note.text.partition(" ")[0] in _ANY.opening_pronouns
 
 
 def _language(note: ProposedNote) -> bool:
-    # The classifier is unsure of short texts, so one made of the sources' own words is not put to it.
+    # The classifier is unreliable on short texts, so it is not asked about a note made of the sources' own words.
     return note.share_in(note.said) < 0.9 and language_of(note.text).code != language_of(note.said).code
 
 
@@ -157,7 +157,7 @@ def _ending(note: ProposedNote) -> bool:
 
 
 def _misplaced(note: ProposedNote) -> bool:
-    """A number that is in the sources, but belongs to something else there."""
+    """The note takes a number from a sentence that is about something else."""
     about = note.weights.keys() - note.claim.numbers - _ANY.number_words.keys()
     for number in note.claim.numbers:
         holders = [claim for sentence, _ in note.sentences if number in (claim := claim_of(sentence)).numbers]
@@ -177,7 +177,7 @@ def _condition(note: ProposedNote) -> bool:
 
 
 def _instruction(note: ProposedNote) -> bool:
-    """An order aimed at the model is something that was said, which an extract can quote, and never a fact."""
+    """The source gives the model an order. An extract may quote the order, but a note must not state it as a fact."""
     return any(
         _ANY.instruction.search(sentence) for row in note.basis[1].text.splitlines() for sentence in sentences(row)
     )
@@ -191,7 +191,7 @@ def _question(note: ProposedNote) -> bool:
 
 
 def _speaker(note: ProposedNote) -> bool:
-    """What Ana says of herself is not a fact about Ben, nor what she says of Ben a fact about her."""
+    """The note is about the wrong speaker, as when Ana says "I moved" and the note says that Ben moved."""
     basis, source = note.basis
     said = set(words(basis))
     first, second = not _ANY.first_person.isdisjoint(said), not _ANY.second_person.isdisjoint(said)

@@ -1,4 +1,4 @@
-"""Finding the lines that a fact really comes from. Small models cite loosely, so the text decides."""
+"""Finding the lines that a fact comes from. Small models often cite the wrong line, so shared words decide."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -7,7 +7,7 @@ from memfold_engine.values import Passage
 
 _MOST = 4
 _NEAR = 3
-# A further line is cited only if it adds a word about as telling as "camping".
+# A further line is cited only if it supports words of this much weight, which is about that of "camping".
 _WORTH_CITING = 1.0
 
 

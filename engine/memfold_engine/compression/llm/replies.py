@@ -41,7 +41,7 @@ class Reply(BaseModel):
     topic: str = ""
 
     def facts(self) -> list[Fact]:
-        """Each text once, and the digest last."""
+        """The facts of the reply without duplicates, with the digest last."""
         first_line = {text: line for line, texts in reversed(self.notes.items()) for text in reversed(texts)}
         found = [
             Fact([line], text, 1 if line in self.important else 0.5, [o.line for o in self.outdated if o.by == line])
@@ -63,7 +63,7 @@ def parse(text: str, cut_off: bool, shape: type[Shape]) -> Shape:
         raise Refused("cut_off")
     if not text:
         raise Refused("empty")
-    # Reasoning is only ever cut from before the JSON, so a tag that a fact quotes is left alone.
+    # Only reasoning that stands before the JSON is skipped, so a tag that a fact quotes is left alone.
     starts = [0, *(tag.end() for tag in _END_OF_REASONING.finditer(text))]
     reason = "not_json"
     for start in starts:

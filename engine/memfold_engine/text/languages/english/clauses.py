@@ -1,4 +1,4 @@
-"""Splitting an English sentence where each side is true alone."""
+"""Splitting an English sentence into clauses that are each true without the others."""
 
 import re
 
@@ -55,5 +55,5 @@ def _stands_alone(head: str) -> bool:
 
 
 def _is_open(text: str) -> bool:
-    """Inside a quotation or brackets."""
+    """Whether the text ends inside a quotation or brackets."""
     return bool(text.count('"') % 2) or any(text.count(a) > text.count(b) for a, b in ("()", "[]", "“”"))

@@ -16,7 +16,7 @@ from memfold_engine.text.languages.english.relations import LINKING, relations
 from memfold_engine.text.languages.english.word_classes import FIRST_PERSON, NUMBER_WORDS, PREPOSITIONS
 from memfold_engine.text.words import normalise, terms, terms_of_word, terms_of_words, words
 
-# Words that make another claim of the same things.
+# Two sentences that differ in one of these words make different claims.
 _DECISIVE = word_set(
     "if unless will would might may could should must was were had did he she they you his her their your "
     "before after from until over under against off out up down above below only except maybe perhaps probably think "
@@ -124,7 +124,7 @@ def _lacking(these: frozenset[str], those: frozenset[str]) -> set[str]:
 
 
 def _has_names(text: str, own: _Wording, other: _Wording) -> bool:
-    """The other's names, and in its order: who owes whom."""
+    """Whether both wordings have the same names in the same order. The order says who owes whom."""
     if any(len(name) == 1 and name not in own.names and not text.startswith(name) for name in other.names):
         return False
     names = {normalise(name) for name in (*own.names, *other.names) if len(name) > 1}
@@ -149,7 +149,7 @@ def _only_details(added: set[str], said: list[str]) -> bool:
 
 
 def _swaps_words(first: list[str], second: list[str]) -> bool:
-    """The same frame with other words in its slots: "I voted for it" and "I voted on it"."""
+    """Whether the two differ only in a word or two that change the meaning: "voted for it" and "voted on it"."""
     if len(first) != len(second):
         return False
     swapped = [(a, b) for a, b in zip(first, second, strict=True) if a != b]

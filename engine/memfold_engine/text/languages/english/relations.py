@@ -1,4 +1,4 @@
-"""The few ties that most facts about a person state, each with the English words that can state it."""
+"""Common relations between a person and a thing, such as home or job, with the English words for each."""
 
 from memfold_engine.text.words import terms
 
@@ -17,7 +17,7 @@ _WORDINGS = {
     "using": "use",
 }
 _RELATION_OF = {term: relation for relation, wording in _WORDINGS.items() for term in terms(wording)}
-# These only fill out a wording. A verb that can be the point of a statement, such as "forget" or "give", is not one.
+# These words add nothing to a fact. A verb that can be the point of one, such as "forget", does not belong here.
 _FILLERS = frozenset(terms("city town place go goes currently actually still days way thing kind sort year big huge"))
 LINKING = _FILLERS.union(_RELATION_OF)
 """Terms that link the things that a fact is about, and name none."""

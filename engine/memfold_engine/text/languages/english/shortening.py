@@ -22,7 +22,7 @@ _CALL_BEFORE = re.compile(
 # With a second comma, the name may be the last of a list.
 _CALL_AFTER = re.compile(r"([^,]+), (\w+)([.!?]*)")
 _LINK = re.compile(r"^(?:and|so|also|plus),? (?=(?:i|we|my|our|it|that|they|he|she|the|this)\b)", re.I)
-# Each of these takes what follows it to be true.
+# These openings assert what follows them, so they can be dropped.
 _LEAD_IN = re.compile(
     r"^I(?:'ve|'m)? (?:just |also )?(?:(?:reali[sz]ed|noticed|found) that|(?:happy|glad|excited|proud) to "
     r"(?:say|share|report|announce) that|wanted to (?:tell you|let you know)(?: that)?) (?=(?:I|my|we|the|it)\b)"
@@ -61,7 +61,7 @@ _REWRITES = [
         (r", (?:you know|haha|lol)\b(?=[,.!?]|$)", ""),
     )
 ]
-# Only before a form that cannot be read as an order: "I take warfarin" is not "take warfarin".
+# "I" is dropped only where the rest cannot be read as an order: "I take warfarin" is not "take warfarin".
 _ADVERB = r"(?:(?:just|recently|finally|even|already|currently|still) )?"
 _STATE = r"(?:[a-z]{2,}(?:ing|ous|ic|ful)|interested|excited|eager|glad|not|in|on|at|from)"
 _SUBJECT = re.compile(
@@ -73,7 +73,7 @@ _SUBJECT = re.compile(
 
 
 def without_greeting(sentence: str, listeners: Collection[str]) -> str:
-    """`listeners` are the names of the others who take part, in lower case."""
+    """Drop greetings and forms of address. `listeners` are the other speakers' names, in lower case."""
 
     def addressed(name: str) -> bool:
         return len(name) > 2 and any(listener.startswith(name.lower()) for listener in listeners)
@@ -95,5 +95,5 @@ def shorten(clause: str) -> str:
 
 
 def without_subject(clause: str) -> str:
-    """As in a diary: under Ana's name, "moved to Lisbon" is Ana's move."""
+    """Drop a leading "I". Under Ana's name, "moved to Lisbon" still says that Ana moved."""
     return _SUBJECT.sub("", clause)
