@@ -1,7 +1,7 @@
 import pytest
 
 from memfold_engine.compression.extracts import extracts
-from memfold_engine.compression.material import Material, prepare
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.detection import language_of
@@ -18,7 +18,7 @@ def turn(text, seq=1, speaker="Ana"):
 
 
 def reasons(text):
-    return {name for candidate in prepare(Material([turn(text)]), Topics(), 500, len) for name in candidate.reasons}
+    return {name for candidate in Material([turn(text)]).candidates(Topics(), 500, len) for name in candidate.reasons}
 
 
 def test_a_text_gets_the_value_from_its_own_languages_file():

@@ -40,18 +40,23 @@ class Candidate:
     reasons: dict[str, float] = field(default_factory=dict)
     """The factors that make it matter more or less, by name."""
     salience: float = 1.0
+    """Only `salience.py` sets it."""
     topic: int | None = None
     period: Period = "day"
     rolled_up: bool = False
     """It shares a digest with the rest of its speaker's and topic's candidates of that period."""
-    repeats: list[Passage] = field(default_factory=list)
-    """Other passages that say the same."""
+    absorbed: list["Candidate"] = field(default_factory=list)
+    """Other candidates that say the same, and that this one stands for."""
     after: "Candidate | None" = None
     """It is taken only once this one has been: the clause that it hangs on, or the statement that changed it."""
 
     @property
     def passage(self) -> Passage:
         return self.supports[0]
+
+    @property
+    def repeats(self) -> list[Passage]:
+        return [repeat.passage for repeat in self.absorbed]
 
     @property
     def vector(self) -> Vector:

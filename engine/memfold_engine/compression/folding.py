@@ -2,16 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.material import Material, prepare
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.notes import MOST_SOURCES, cite, pinned_entry, write_notes
 from memfold_engine.compression.selection import Selection
 from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.packing import Prompt, line_tokens, trim
-from memfold_engine.values import Count, Entry, Passage, centre, seq_of, verbatim
+from memfold_engine.values import Count, Entry, Passage, seq_of, verbatim
 
 # The last turns stay word for word only as far as this share of the budget.
 _RECENT_SHARE = 0.4
@@ -29,16 +29,11 @@ class Folded:
     """Keys of the passages that the next run should read again."""
 
 
-def fits(material: Material, budget: int, count: Count) -> bool:
-    prompt = Prompt(budget, count)
-    return material.complete and all(prompt.add(verbatim(event)) for event in _whole_events(material).values())
-
-
 def fold(material: Material, topics: Topics, budget: int, count: Count) -> Folded:
-    events = _whole_events(material)
-    candidates = prepare(material, topics, budget, count)
+    events = material.whole_events
+    candidates = material.candidates(topics, budget, count)
     selection = Selection(candidates, budget, count)
-    if fits(material, budget, count):
+    if material.fits(budget, count):
         # Still ranked, for those who read it with a smaller budget.
         selection.give_each_topic_a_note(budget)
         selection.fill(math.inf)
@@ -121,18 +116,6 @@ def _restore(written: list[Entry], events: dict[int, Passage], spare: int, topic
             if extra <= spare:
                 restored[entry], spare = _word_for_word(event, topics, ()), spare - extra
     return [restored.get(entry, entry) for entry in written]
-
-
-def _whole_events(material: Material) -> dict[int, Passage]:
-    """By seq, oldest first, the events whose passages are all there, each joined into one."""
-    pieces: dict[int, list[Passage]] = defaultdict(list)
-    for passage in material.passages:
-        pieces[passage.seq].append(passage)
-    return {seq: own[0] if len(own) == 1 else _joined(own) for seq, own in pieces.items() if len(own) == own[0].parts}
-
-
-def _joined(pieces: Sequence[Passage]) -> Passage:
-    return replace(pieces[0], text="".join(p.text for p in pieces), parts=1, vector=centre([p.vector for p in pieces]))
 
 
 def _word_for_word(event: Passage, topics: Topics, repeats: Iterable[Passage], asking: Passage | None = None) -> Entry:

@@ -2,22 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
 from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.repeats import merge_repeats
-from memfold_engine.compression.salience import favour_summaries, favour_the_unusual, weigh
+from memfold_engine.compression.salience import weigh, weigh_summaries, weigh_together
 from memfold_engine.compression.topics import Topics
 from memfold_engine.compression.updates import Remark, updates
+from memfold_engine.prompt.packing import Prompt
 from memfold_engine.prompt.rendering import GUTTER
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.detection import language_of
-from memfold_engine.values import Count, Passage, Summary, Vector
+from memfold_engine.values import Count, Passage, Summary, Vector, centre, verbatim
 
-_OUTDATED, _A_CHANGE = 0.6, 1.4
 # Room for a note's heading and speaker.
 _FRAME_TOKENS = 15
 
@@ -36,17 +37,61 @@ class Material:
     """The passages are the whole history."""
     awaiting: set[int] = field(default_factory=set)
     """Keys of the passages that the LLM is to read in this run."""
+    _fits: dict[int, bool] = field(default_factory=dict, init=False)
+    _prepared: dict[object, list[Candidate]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def whole_events(self) -> dict[int, Passage]:
+        """The events whose passages are all here, each joined into one passage. By seq, oldest first."""
+        pieces: dict[int, list[Passage]] = defaultdict(list)
+        for passage in self.passages:
+            pieces[passage.seq].append(passage)
+        return {seq: _joined(own) for seq, own in pieces.items() if len(own) == own[0].parts}
+
+    @cached_property
+    def _weighed_extracts(self) -> list[Candidate]:
+        found = list(_extracts(self))
+        weigh(found, self.passages, self.preceding, self.queries)
+        return found
+
+    def fits(self, budget: int, count: Count) -> bool:
+        """Whether the whole history fits the budget word for word."""
+        if budget not in self._fits:
+            prompt = Prompt(budget, count)
+            self._fits[budget] = self.complete and all(prompt.add(verbatim(e)) for e in self.whole_events.values())
+        return self._fits[budget]
+
+    def candidates(self, topics: Topics, budget: int, count: Count) -> list[Candidate]:
+        """The candidates to select from, oldest first.
+
+        A run with an LLM asks before and after the LLM writes. The extracts are cut and weighed once. Repeats and
+        changes are looked for again only if there are new summaries, which can repeat or change an extract.
+        """
+        key = budget, frozenset(self.summaries)
+        if key not in self._prepared:
+            self._prepared[key] = _prepare(self, _copies(self._weighed_extracts), topics, budget, count)
+        return self._prepared[key]
 
 
-def prepare(material: Material, topics: Topics, budget: int, count: Count) -> list[Candidate]:
-    """Oldest first."""
-    found = [*_extracts(material), *_summaries(material)]
-    weigh(found, material.passages, material.preceding, material.queries)
-    favour_summaries(found)
-    found = sorted(merge_repeats(found), key=lambda candidate: candidate.order)
+def _joined(pieces: Sequence[Passage]) -> Passage:
+    if len(pieces) == 1:
+        return pieces[0]
+    return replace(pieces[0], text="".join(p.text for p in pieces), parts=1, vector=centre([p.vector for p in pieces]))
+
+
+def _copies(originals: Sequence[Candidate]) -> list[Candidate]:
+    copies = {original: replace(original, absorbed=[]) for original in originals}
+    for copy in copies.values():
+        copy.after = copies.get(copy.after) if copy.after else None
+    return list(copies.values())
+
+
+def _prepare(material: Material, cut: list[Candidate], topics: Topics, budget: int, count: Count) -> list[Candidate]:
+    summaries = list(_summaries(material))
+    weigh_summaries(summaries, cut, material.passages, material.preceding, material.queries)
+    found = sorted(merge_repeats([*cut, *summaries]), key=lambda candidate: candidate.order)
     staying = set(found)
     set_periods(found, budget)
-    favour_the_unusual(found, material.passages, topics.of_passage)
     for candidate in found:
         if candidate.after not in staying:
             candidate.after = None
@@ -56,15 +101,11 @@ def prepare(material: Material, topics: Topics, budget: int, count: Count) -> li
         if candidate.form == "block" and candidate.passage.part == 0:
             candidate.text = _start_of(candidate.text, budget - _FRAME_TOKENS, count)
         candidate.tokens = count(" " + GUTTER.join(candidate.text.splitlines()))
-        if candidate.speaker and (own := candidate.language.own_subject.match(candidate.text)):
-            # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
-            candidate.salience *= candidate.tokens / max(1, candidate.tokens - count(" " + own[0]))
     changes = dict(_updates([c for c in found if c.form in ("statement", "answer")]))
     for old, new in changes.items():
         if old.after is None and not old.passage.pinned:
-            old.after, new.salience, old.salience = new, max(new.salience, old.salience), old.salience * _OUTDATED
-    for new in set(changes.values()):
-        new.salience *= _A_CHANGE
+            old.after = new
+    weigh_together(found, changes, material.passages, topics.of_passage, count)
     return found
 
 

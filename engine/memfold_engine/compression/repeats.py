@@ -72,8 +72,7 @@ def _suspects(newest_first: list[Candidate]) -> Iterator[tuple[Candidate, Candid
 
 
 def _absorb(kept: Candidate, repeat: Candidate) -> None:
-    kept.repeats += [repeat.passage, *repeat.repeats]
-    kept.salience = max(kept.salience, repeat.salience)
+    kept.absorbed += [repeat, *repeat.absorbed]
 
 
 def _day(candidate: Candidate) -> object:

@@ -1,5 +1,8 @@
 """How much each candidate is worth: what its words tell, times how likely it is to matter later.
 
+No other module changes a salience. `weigh` and `weigh_summaries` judge each candidate alone. Once repeats and changes
+are known, `weigh_together` judges it among the others.
+
 Every number here is a factor, and 1 is neutral. docs/quality.md says how they were chosen.
 """
 
@@ -16,7 +19,7 @@ from memfold_engine.text.frequencies import zipf
 from memfold_engine.text.language import Language
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
-from memfold_engine.values import Passage, Vector, centre
+from memfold_engine.values import Count, Passage, Vector, centre
 
 _NAME, _NUMBER = 2.0, 5.0
 # A word repeated from the turn before is an echo; one that the next turn takes up was news.
@@ -26,6 +29,7 @@ _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 # The LLM found it worth writing, and it stands alone.
 _SUMMARY, _IMPORTANT = 1.5, 0.4
+_OUTDATED, _A_CHANGE = 0.6, 1.4
 _EPISODE_EVENTS = 64
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15
@@ -61,24 +65,52 @@ def weigh(
         candidate.salience = math.prod(candidate.reasons.values()) * _by_recency(passage, passages[0], passages[-1])
 
 
-def favour_summaries(candidates: Sequence[Candidate]) -> None:
+def weigh_summaries(
+    summaries: Sequence[Candidate],
+    extracts: Sequence[Candidate],
+    passages: Sequence[Passage],
+    preceding: Mapping[int, Passage],
+    queries: Sequence[Vector],
+) -> None:
     """In the third person a fact has lost the cues of its wording, so it takes the salience of what it restates."""
-    extracts: dict[Passage, list[Candidate]] = defaultdict(list)
+    if not summaries:
+        return
+    weigh(summaries, passages, preceding, queries)
+    of_passage: dict[Passage, list[Candidate]] = defaultdict(list)
+    for extract in extracts:
+        of_passage[extract.passage].append(extract)
+    for summary in summaries:
+        said = max(of_passage[summary.passage], key=lambda c: len(c.claim.terms & summary.claim.terms), default=summary)
+        # A word of the LLM's own, such as "mentioned", costs tokens and tells nothing.
+        known = frozenset().union(*(claim_of(passage.text).terms for passage in summary.supports))
+        summary.weights = {term: weight for term, weight in summary.weights.items() if term in known}
+        importance = 0.5 if summary.importance is None else summary.importance
+        summary.salience = said.salience * (_SUMMARY + _IMPORTANT * (importance - 0.5))
+
+
+def weigh_together(
+    candidates: Sequence[Candidate],
+    changes: Mapping[Candidate, Candidate],
+    passages: Sequence[Passage],
+    topic_of: Mapping[int, int],
+    count: Count,
+) -> None:
+    """Give each weighed candidate its final salience. `changes` maps a statement to the later one that changes it."""
     for candidate in candidates:
-        if candidate.importance is None:
-            extracts[candidate.passage].append(candidate)
-    for summary in candidates:
-        if summary.importance is not None:
-            said = max(
-                extracts[summary.passage], key=lambda c: len(c.claim.terms & summary.claim.terms), default=summary
-            )
-            # A word of the LLM's own, such as "mentioned", costs tokens and tells nothing.
-            known = frozenset().union(*(claim_of(passage.text).terms for passage in summary.supports))
-            summary.weights = {term: weight for term, weight in summary.weights.items() if term in known}
-            summary.salience = said.salience * (_SUMMARY + _IMPORTANT * (summary.importance - 0.5))
+        candidate.salience = max(telling.salience for telling in (candidate, *candidate.absorbed))
+    _favour_the_unusual(candidates, passages, topic_of)
+    for candidate in candidates:
+        if candidate.speaker and (own := candidate.language.own_subject.match(candidate.text)):
+            # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
+            candidate.salience *= candidate.tokens / max(1, candidate.tokens - count(" " + own[0]))
+    for old, new in changes.items():
+        if old.after is new:
+            new.salience, old.salience = max(new.salience, old.salience), old.salience * _OUTDATED
+    for new in set(changes.values()):
+        new.salience *= _A_CHANGE
 
 
-def favour_the_unusual(
+def _favour_the_unusual(
     candidates: Sequence[Candidate], passages: Sequence[Passage], topic_of: Mapping[int, int]
 ) -> None:
     """One remark on health among a thousand on football is all that the memory has on its subject."""

@@ -1,6 +1,6 @@
 """The reasons why each statement of an event is likely or unlikely to be kept."""
 
-from memfold_engine.compression.material import Material, prepare
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.engine import Engine
 from memfold_engine.storage import events, passages, queries, users
@@ -26,6 +26,6 @@ def read_reasons(engine: Engine, owner: Owner, event_id: str) -> Reasons:
         asked = queries.latest(connection, user.id)
     near.sort(key=lambda passage: passage.order)
     material = Material(near, {passage.seq: passage for passage in near}, queries=asked)
-    candidates = prepare(material, Topics(), limits.BUDGET_TOKENS, engine.tokenizer.count)
+    candidates = material.candidates(Topics(), limits.BUDGET_TOKENS, engine.tokenizer.count)
     own = (candidate for candidate in candidates if candidate.passage.event == event_id)
     return Reasons(statements=[Statement(text=candidate.said, reasons=candidate.reasons) for candidate in own])

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from memfold_engine.compression.folding import fits
 from memfold_engine.compression.llm import prompts
 from memfold_engine.compression.llm.acceptance import Accepted, accept
 from memfold_engine.compression.llm.blocks import BLOCK_TOKENS, Block, make_blocks, worth_a_note
 from memfold_engine.compression.llm.replies import Refused, Verdicts, parse, read_reply
-from memfold_engine.compression.material import Material, prepare
+from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.embedding.passages import embed_notes
 from memfold_engine.engine import Engine
@@ -95,7 +94,7 @@ def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
     """Add what the LLM writes to `material`, and its labels to `topics`."""
     engine, user, run = lease.engine, lease.user, lease.run
     unread = [passage for passage in material.passages if passage.key in material.awaiting]
-    if not (engine.llm and unread) or fits(material, run.budget or 0, engine.tokenizer.count):
+    if not (engine.llm and unread) or material.fits(run.budget or 0, engine.tokenizer.count):
         return Upgrade()
     if user.llm_failures and user.upgrade_at and user.upgrade_at > now() and run.trigger != "request":
         run.llm_error = "Not asked, because it failed a moment ago."
@@ -113,8 +112,8 @@ def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
 
 
 def _sift(lease: Lease, unread: list[Passage], material: Material, topics: Topics) -> list[Passage]:
-    """The passages to send. The others are settled now."""
-    worthy = worth_a_note(prepare(material, topics, lease.run.budget or 0, lease.engine.tokenizer.count))
+    """Return the passages worth sending, and mark the others as no longer waiting for the LLM."""
+    worthy = worth_a_note(material.candidates(topics, lease.run.budget or 0, lease.engine.tokenizer.count))
     with lease.write() as (connection, user):
         passages.set_awaiting(connection, user.id, [p.key for p in unread if p not in worthy], False)
     return [passage for passage in unread if passage in worthy]
@@ -215,7 +214,10 @@ class _Reader:
         return model[0].complete(model[1], Question(system, user, schema, most, self.salt), result.completions)
 
     def _keep(self, result: _Result) -> None:
-        """A refused reply settles its block too: at temperature 0, asking again would only buy the same one."""
+        """Store a block's summaries and mark the block as read.
+
+        A block whose reply was refused is marked too, because at temperature 0 the LLM would give the same reply again.
+        """
         _embed(self.engine, result.accepted.summaries)
         written = [summary for summary in result.accepted.summaries if summary.vector.any()]
         result.accepted.refused.update(["not_embedded"] * (len(result.accepted.summaries) - len(written)))
