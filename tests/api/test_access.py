@@ -44,7 +44,7 @@ def test_a_tenant_sees_and_changes_nothing_of_another(database_url, make_engine)
     http, ana = client_of(engine), Memory(engine, tenant="acme")
     ana.say("I keep bees.", id="1", conversation="1")
     run = ana.compress()
-    stream_entries.deliver(engine, [stream_entries.read_letter(StreamEntry("1", {b"event": b"{", b"tenant": b"acme"}))])
+    stream_entries.deliver(engine, [stream_entries.parse_entry(StreamEntry("1", {b"event": b"{", b"tenant": b"acme"}))])
     own, before = new_key(engine, "acme"), ana.context()
     for other in (new_key(engine, "rival"), new_key(engine)):
         status = http.get("/v1/status", headers=other).json()

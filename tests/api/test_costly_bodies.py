@@ -59,8 +59,8 @@ def test_refusing_a_body_with_very_many_faults_costs_little_more_than_parsing_it
 def test_a_stream_entry_with_very_many_faults_costs_little_more_than_parsing_it():
     payload = json.dumps(unknown(50_000) | {"user": "ana", "text": "Hi", "id": "1", "time": "2025-01-01"}).encode()
     _, parsing = with_peak(lambda: json.loads(payload))
-    letter, refusing = with_peak(lambda: stream_entries.read_letter(StreamEntry("1-0", {b"event": payload})))
-    assert letter.reason.startswith("f0: ")
+    parsed, refusing = with_peak(lambda: stream_entries.parse_entry(StreamEntry("1-0", {b"event": payload})))
+    assert parsed.reason.startswith("f0: ")
     assert refusing < 2 * parsing
 
 

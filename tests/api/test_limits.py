@@ -56,7 +56,7 @@ def test_deep_json_is_refused_by_name_on_both_ways_in(engine, depth):
     reply = client_of(engine).post(f"{USER}/events", content=f'{{"events": [{deep}]}}', headers=JSON)
     assert reply.status_code == 422
     assert "16 levels" in reply.text
-    assert "16 levels" in stream_entries.read_letter(StreamEntry("1-0", {b"event": deep.encode()})).reason
+    assert "16 levels" in stream_entries.parse_entry(StreamEntry("1-0", {b"event": deep.encode()})).reason
 
 
 def test_a_refusal_of_very_many_faults_is_short(engine):
