@@ -1,4 +1,4 @@
-"""Background threads: each repeats one step, and outlasts any failure of it."""
+"""Background threads. Each one repeats a single step, and goes on after the step fails."""
 
 import logging
 import threading
@@ -42,7 +42,7 @@ class Background:
         thread.start()
 
     def start_runs(self, threads: int = 2) -> None:
-        """Two, so that one user's long turn does not hold up the rest."""
+        """Start the threads that take turns. With two, one user's long turn does not hold up the other users."""
         for _ in range(threads):
             self.repeat("runs", self._run_next, _POLL_SECONDS, self.engine.runs_waiting)
 
@@ -65,7 +65,7 @@ class Background:
         self.repeat("queries", self.engine.query_log.flush, 1)
 
     def stop(self) -> None:
-        """Let steps finish. A run that needs longer is handed back, for another process to take up at once."""
+        """Wait briefly for the steps under way. Release any run that needs longer, so another process can go on."""
         self.stopping.set()
         self.engine.wake()
         deadline = time.monotonic() + _GRACE_SECONDS

@@ -127,7 +127,7 @@ class Engine:
         return model
 
     def check_model(self, connection: sa.Connection, model: identities.Model | None = None) -> None:
-        """Vectors of two models cannot be compared, so whoever reads or writes them checks first."""
+        """Raise if another model made the stored vectors. Call this before reading or writing any vector."""
         self.check_stored_model(identities.model(connection), model)
 
     def check_stored_model(self, stored: identities.Model | None, model: identities.Model | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Erasure: of an event, a conversation or a user, from everywhere that their words have reached."""
+"""Erasing an event, a conversation or a user from every place that their words have reached."""
 
 import json
 from dataclasses import dataclass
@@ -72,8 +72,12 @@ class Target:
 
 
 def erase(engine: Engine, target: Target) -> None:
-    """Return once no read can give any of it. Erasing what is not there is no error, so a retry is safe."""
-    # The stream is read first: an entry that leaves it meanwhile is in SQL, or will meet its tombstone there.
+    """Erase the target, and return once no read can show any of it.
+
+    Erasing something that does not exist succeeds, so a caller can safely try again.
+    """
+    # The stream is read before the transaction. An entry that intake stores in between is then either found in SQL or
+    # refused by its tombstone.
     queued = (
         [parsed for parsed in map(parse_entry, engine.stream.everything()) if target.covers(parsed)]
         if engine.stream
@@ -89,7 +93,7 @@ def erase(engine: Engine, target: Target) -> None:
         if had_dead_letters or erased or (exists and target.scope == "user"):
             scrubs.owe(connection)
         if target.scope == "user" or not exists:
-            echoes.bury(connection, user.owner, echoes.noted(notes.load(connection, user.id, None).values()))
+            echoes.add_tombstones(connection, user.owner, echoes.noted(notes.load(connection, user.id, None).values()))
             users.delete(connection, [user.id])
         elif erased:
             _forget_with_copies(engine, connection, user, erased)
@@ -105,7 +109,10 @@ def erase(engine: Engine, target: Target) -> None:
 
 
 def _scrub(engine: Engine) -> None:
-    """Finish this erasure and any earlier one. One that commits meanwhile keeps its own row."""
+    """Remove the deleted bytes of this erasure and of earlier ones from the database's files.
+
+    An erasure that commits in the meantime keeps its own row in `scrubs`, so it gets a scrub of its own.
+    """
     with engine.database.read() as connection:
         owed = scrubs.owed(connection)
     if owed:
@@ -115,7 +122,10 @@ def _scrub(engine: Engine) -> None:
 
 
 def _erase_entries(connection: sa.Connection, target: Target, queued: list[ParsedEntry]) -> bool:
-    """True if a dead letter was deleted."""
+    """Delete the target's dead letters, and leave tombstones for them and for its queued stream entries.
+
+    Return True if there were any dead letters.
+    """
     owner = target.owner
     dead = []
     dead_letters.lock(connection)
@@ -132,17 +142,20 @@ def _erase_entries(connection: sa.Connection, target: Target, queued: list[Parse
 
 
 def _delete_events(connection: sa.Connection, target: Target, user: User) -> list[Erased]:
-    """Leave tombstones. A whole user's rows go with the user's own, so they are not returned."""
+    """Delete the target's events, leave tombstones for them, and return them.
+
+    For a whole user this only leaves tombstones and returns none, since deleting the user's row deletes the events.
+    """
     erased: list[Erased] = []
     for batch in events.to_erase(connection, user.id, target.event, target.conversation):
-        _bury_events(connection, user, batch)
-        echoes.bury(connection, user.owner, _said(batch))
+        _add_tombstones(connection, user, batch)
+        echoes.add_tombstones(connection, user.owner, _said(batch))
         erased += batch if target.scope != "user" else []
     events.delete(connection, user.id, [event.seq for event in erased])
     return erased
 
 
-def _bury_events(connection: sa.Connection, user: User, found: list[Erased]) -> None:
+def _add_tombstones(connection: sa.Connection, user: User, found: list[Erased]) -> None:
     tombstones.add(connection, user.owner, [tombstones.mark_of(user.owner, event.id, event.text) for event in found])
 
 
@@ -151,12 +164,15 @@ def _said(erased: list[Erased]) -> list[Saying]:
 
 
 def _forget_with_copies(engine: Engine, connection: sa.Connection, user: User, erased: list[Erased]) -> None:
-    """Other events lose their copies of the erased words. One whose copy counted as memory is stored afresh."""
+    """Remove the erased words from the memory, and from other events that hold copies of them.
+
+    If an event's copy had been taken for its own words, the rest of that event is stored again as a new event.
+    """
     entries = notes.load(connection, user.id, None)
     noted = list(echoes.noted(entries.values(), {event.id for event in erased}))
-    echoes.bury(connection, user.owner, noted)
+    echoes.add_tombstones(connection, user.owner, noted)
     cuts = echoes.find_copies(connection, user, [*_said(erased), *noted])
-    _bury_events(connection, user, [cut.event for cut in cuts])
+    _add_tombstones(connection, user, [cut.event for cut in cuts])
     replaced = []
     for cut in cuts:
         if cut.in_memory or not cut.rest:
@@ -196,7 +212,10 @@ def _forget(
 
 
 def _rewrite_labels(connection: sa.Connection, user: User, topics: set[int | None], erased: list[Erased]) -> None:
-    """The events' own topics lose their whole label, as the LLM may have put the matter in other words."""
+    """Remove the erased words from the labels of all topics.
+
+    The erased events' own topics lose their whole label, because the LLM may have said the same in other words.
+    """
     said = {term for event in erased for term in terms(event.text)}
     labels = notes.labels(connection, user.id)
     changed = {number: UNNAMED if number in topics else without_words_of(text, said) for number, text in labels.items()}
@@ -206,7 +225,7 @@ def _rewrite_labels(connection: sa.Connection, user: User, topics: set[int | Non
 def _cut_notes(
     connection: sa.Connection, user: User, touched: dict[int, Entry], ids: set[str], count: Count
 ) -> dict[int, Entry]:
-    """Returns what remains of the notes."""
+    """Cut the erased events' words out of these notes, and return the notes that still have text."""
     cut = {number: rest for number, entry in touched.items() if (rest := without_events(entry, ids))}
     for number, rest in cut.items():
         rest.tokens = line_tokens(rest.note.speaker, rest.note.text, count)

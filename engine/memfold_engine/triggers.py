@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memfold_schemas.versions import Trigger
 
-# Without a floor, each of a new user's first events would be churn of over 20%.
+# Churn needs a minimum number of events. Otherwise each of a new user's first events would count as over 20%.
 CHURN_FLOOR = 20
 
 
@@ -22,7 +22,7 @@ class Thresholds:
     """How long a crossed threshold waits, so that a burst of events makes one version."""
 
     def for_target(self, target: int | None) -> "Thresholds":
-        """The thresholds of a user with a target of their own: the other two sizes scale with it."""
+        """Return the thresholds for a user who has their own target. The trigger and the maximum scale with it."""
         if target is None:
             return self
         trigger, most = (size * target // self.target_tokens for size in (self.trigger_tokens, self.max_tokens))
@@ -42,7 +42,7 @@ class Pressure:
     last_event_at: datetime | None = None
     clustered_at: datetime | None = None
     crossed_at: datetime | None = None
-    """When a threshold was first crossed. Later events leave it alone, so a steady stream postpones nothing."""
+    """When a threshold was first crossed. Later events do not move it, so they cannot keep postponing the run."""
     upgrade_at: datetime | None = None
     """When to offer the LLM the material that it has not summarised yet."""
     held: bool = False

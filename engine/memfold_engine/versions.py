@@ -24,7 +24,7 @@ def pin(engine: Engine, owner: Owner, event_id: str, pinned: bool) -> None:
 
 
 def roll_back(engine: Engine, owner: Owner, number: int) -> Version:
-    """Make a copy of an old version current. It holds until a new event arrives or a run is asked for."""
+    """Make a copy of an old version current. No run replaces it until a new event arrives or one is requested."""
     with engine.database.write() as connection:
         user, old = versions.require(connection, users.find(connection, owner, lock=True), number)
         leases.revoke(connection, user, cancel="Cancelled by a rollback.")

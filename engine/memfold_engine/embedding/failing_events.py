@@ -11,9 +11,9 @@ from memfold_engine.storage.columns import now
 from memfold_engine.values import Passage
 from memfold_schemas.errors import MemfoldError
 
-# Two failures can be bad luck with workers.
+# Events are tried one at a time from this attempt on. Two failures may only mean that two workers were stopped.
 FIRST_CAREFUL_ATTEMPT = 3
-# So can one death while an event is tried alone.
+# An event is set aside once the process has died on it this often. One death may have had another cause.
 _MOST_STRIKES = 2
 
 Trial = Callable[[Passage], None]
@@ -34,12 +34,13 @@ def screen(engine: Engine, user_id: int, after: int, through: int, trial: Trial)
 
 
 def _verdict(engine: Engine, user_id: int, event: Passage, trial: Trial) -> str | None:
-    # The strike is committed first and taken back afterwards, so only a death leaves it standing.
+    # The strike is committed before the trial and cleared after it, so it stays only if the process dies.
     with engine.database.write() as connection:
         if strikes.add(connection, user_id, event.seq) > _MOST_STRIKES:
             return "The process died on this event."
     try:
-        # Twice, in case an outage ended between the event and the control.
+        # The event must fail twice. An outage that ended just before the harmless text was tried would otherwise look
+        # like the event's fault.
         return _failure(event, trial) and _failure(event, trial)
     finally:
         with engine.database.write() as connection:
@@ -52,12 +53,12 @@ def _failure(event: Passage, trial: Trial) -> str | None:
     except Exception as error:
         if isinstance(error, MemfoldError) and not isinstance(error, TextRefused):
             raise  # A server is down, which is no fault of the event's.
-        # Whatever else it is, the event is set aside with it.
+        # Any other error is blamed on the event, provided that a harmless text passes.
         _control(trial)
         return explain(error)
     return None
 
 
 def _control(trial: Trial) -> None:
-    """If even a harmless text fails, the fault is not in the events, and this raises it."""
+    """Try a harmless text. If that raises too, the events are not at fault."""
     trial(Passage(0, "control", "I moved to Lisbon in March.", now()))

@@ -45,7 +45,10 @@ def embed_notes(engine: Engine, texts: Sequence[str]) -> list[Vector]:
 
 
 def embed_through(engine: Engine, user_id: int, through: int, seconds: float) -> bool:
-    """True once the user's events up to `through` have passages, whoever made them; False if time runs out first."""
+    """Embed the user's events up to seq `through`, or wait while another thread or process does.
+
+    Return False if the time runs out first.
+    """
     deadline = time.monotonic() + seconds
     while (reached := embed_step(engine, user_id, through)) is None or reached < through:
         if time.monotonic() > deadline:
@@ -56,7 +59,7 @@ def embed_through(engine: Engine, user_id: int, through: int, seconds: float) ->
 
 
 def embed_step(engine: Engine, user_id: int, through: int) -> int | None:
-    """Embed the next few events. Returns the seq reached, or None if someone else is at it."""
+    """Embed the next few events and return the seq reached. Return None if another holds the embedding lease."""
     with engine.database.read() as connection:
         user = users.get(connection, user_id)
     if user is None or user.embedded_seq >= through:
@@ -106,8 +109,8 @@ def _one_by_one(engine: Engine, user_id: int, after: int, end: int) -> list[Pass
         embed(engine, pieces)
         made[event.seq] = pieces
 
-    culprits = set(failing_events.screen(engine, user_id, after, end, trial))
-    return [piece for seq, pieces in made.items() if seq not in culprits for piece in pieces]
+    failing = set(failing_events.screen(engine, user_id, after, end, trial))
+    return [piece for seq, pieces in made.items() if seq not in failing for piece in pieces]
 
 
 def _take_over(engine: Engine, user: users.User) -> bool:

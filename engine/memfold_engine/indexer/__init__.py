@@ -1,1 +1,1 @@
-"""Keeping the index true to SQL."""
+"""Keeping the index in step with SQL."""

@@ -13,7 +13,7 @@ _AUDIT_REST_SECONDS = 3600
 
 
 class Audit:
-    """Compares one user after another with the index, which may be an old copy under the right name."""
+    """Compares one user after another with the index. A restored index has the right name but may be out of date."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._after, self._resume = engine, -1, 0.0
@@ -41,7 +41,7 @@ class Audit:
             outbox.add(connection, [user_id], verify=True)
 
     def _differs(self, user: User) -> bool:
-        """A change in mid-comparison can make this true for a sound index, which costs only a verification."""
+        """Compare a user's points with SQL. A write during the comparison can cause a harmless extra verification."""
         index = self._engine.index
         held, noted = index.numbers(Shelf(user.id, "passages")), index.numbers(Shelf(user.id, "notes"))
         with self._engine.database.read() as connection:

@@ -12,7 +12,8 @@ _INDEXER_PATIENCE_SECONDS = 10
 
 
 def purge_index(engine: Engine, user_id: int) -> None:
-    """For an erasure that has committed. Whatever cannot be done now, the outbox has the indexer do."""
+    """Delete a user's erased points after the erasure has committed. If this fails, the indexer does it later."""
+    # A step of the indexer that began before the erasure may still write erased points, so it finishes first.
     if engine.index_writer.acquire(timeout=_INDEXER_PATIENCE_SECONDS):
         engine.index_writer.release()
     try:
@@ -24,7 +25,10 @@ def purge_index(engine: Engine, user_id: int) -> None:
 
 
 def drop_erased_points(engine: Engine, user_id: int) -> bool:
-    """True if there were any. A note without a vector has lost words, which its point still holds."""
+    """Delete the points that SQL no longer has, and return True if there were any.
+
+    The points of notes that an erasure has cut are deleted too, because they still stand for the erased words.
+    """
     shelves = Shelf(user_id, "passages"), Shelf(user_id, "notes")
     # The index is read first, so a point that is added meanwhile is not taken for an erased one.
     held = [engine.index.numbers(shelf) for shelf in shelves]

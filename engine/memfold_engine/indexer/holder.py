@@ -46,6 +46,6 @@ def check_holder(engine: Engine, connection: sa.Connection) -> None:
 
 def let_go(engine: Engine) -> None:
     if holder := engine.index_holder:
-        # Without the database, the lease simply runs out.
+        # If the database is down, the lease expires by itself.
         with suppress(Unavailable), engine.database.write() as connection:
             identities.let_go_of_index(connection, holder)

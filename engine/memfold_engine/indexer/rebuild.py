@@ -37,9 +37,9 @@ def reindex(engine: Engine, on_progress: Callable[[int, int], None]) -> None:
 def _take_back_set_aside(engine: Engine, connection: sa.Connection) -> None:
     for user_id, seq in sorted(strikes.first_set_aside(connection).items()):
         if user := users.get(connection, user_id, lock=True):
-            strikes.pardon(connection, user_id)
+            strikes.clear_set_aside(connection, user_id)
             user.embedded_seq, user.indexed_seq = min(user.embedded_seq, seq - 1), min(user.indexed_seq, seq - 1)
-            # The pool has passed them by, so the next run reads the history from its start.
+            # Earlier runs skipped these events, so the pool is reset and the next run reads the whole history.
             passages.save_pool(connection, user_id, Pool(topics=passages.load_pool(connection, user_id).topics))
             leases.revoke(connection, user)
             if user.version and not user.held:

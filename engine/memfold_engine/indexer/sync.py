@@ -34,7 +34,7 @@ def prepare(engine: Engine) -> None:
         if name is not None and name == identities.index_name(connection):
             return
     if name is None:
-        # Forgotten first, so that a crash before the last step is noticed next time.
+        # The stored name is cleared first. After a crash below, the names then differ and the next call starts again.
         with engine.database.write() as connection:
             identities.set_index_name(connection, "")
         engine.index.create(len(engine.model.probe))
@@ -59,7 +59,7 @@ def sync_next(engine: Engine) -> bool:
         with engine.renewing(lambda connection: outbox.renew(connection, leased, engine.lease)):
             _sync(engine, leased)
     except Exception as error:  # noqa: BLE001
-        # This step ends here; the row stays, with the reason.
+        # The step ends here. The outbox row stays, with the reason, and is tried again.
         log("index_sync_failed", logging.WARNING, error, user_id=leased.user_id, failures=leased.failures)
         metrics.INDEX_SYNCS.labels("failed").inc()
         delay = back_off(engine.settings.retry_seconds, leased.failures, 60)
@@ -130,7 +130,7 @@ def _upsert_passages(engine: Engine, user: User, found: Iterable[Passage]) -> No
 
 
 def _sync_notes(engine: Engine, user: User) -> dict[int, Vector]:
-    """Make the shelf hold the current version. Returns the vectors made for notes that had lost theirs."""
+    """Index the current version's notes and drop the others. Return new vectors for notes that erasure has cut."""
     shelf = Shelf(user.id, "notes")
     held = engine.index.numbers(shelf)
     with engine.database.read() as connection:

@@ -1,1 +1,1 @@
-"""The way in: from a request or a stream entry to stored events."""
+"""Turning requests and stream entries into stored events."""

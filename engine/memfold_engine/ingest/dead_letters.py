@@ -13,7 +13,10 @@ from memfold_schemas.status import DeadLetterPage
 
 
 def within_reach(tenant: str, operator: bool) -> list[str]:
-    """Whose dead letters a caller reaches. An entry without a valid tenant could be anyone's."""
+    """Return the tenants whose dead letters a caller may see.
+
+    An entry without a valid tenant could belong to anyone, so only an operator sees it.
+    """
     return [tenant, NO_TENANT] if operator else [tenant]
 
 
@@ -24,7 +27,7 @@ def list_dead(engine: Engine, tenant: str, cursor: str | None, limit: int, opera
 
 
 def replay(engine: Engine, tenant: str, entry_id: str, corrected: Event | None, operator: bool = False) -> Receipt:
-    """Offer a dead letter, or its correction, again. It is kept unless that settles it."""
+    """Store a dead letter's event, or its correction. The dead letter is deleted unless the event conflicts."""
     with engine.database.read() as connection:
         dead = dead_letters.get(connection, within_reach(tenant, operator), entry_id)
     if dead is None:

@@ -52,7 +52,7 @@ class Echoes:
 
 
 def noted(entries: Iterable[Entry], ids: Collection[str] | None = None) -> Iterator[Saying]:
-    """The stretches of these notes: all of them, or those that came from the events with these ids."""
+    """Yield the parts of these notes. With `ids`, yield only the parts that came from those events."""
     for entry in entries:
         note, start = entry.note, 0
         for part in entry.parts:
@@ -61,8 +61,8 @@ def noted(entries: Iterable[Entry], ids: Collection[str] | None = None) -> Itera
             start += part.length + 1
 
 
-def bury(connection: sa.Connection, owner: Owner, said: Iterable[Saying]) -> None:
-    """A context that was read before an erasure may be sent back after it."""
+def add_tombstones(connection: sa.Connection, owner: Owner, said: Iterable[Saying]) -> None:
+    """Leave tombstones for these words, because an app may send back a context that it read before the erasure."""
     tombstones.add_lines(connection, owner, (key for saying in said for key in keys_of_saying(saying)))
 
 
@@ -72,8 +72,8 @@ def without_erased_lines(connection: sa.Connection, owner: Owner, text: str) -> 
     for row in rows:
         whole = _line(text, row)
         keys |= {piece: {whole, *keys_of_piece(row, piece)} for piece in row.pieces if row.is_note}
-    buried = tombstones.erased_lines(connection, owner, {key for own in keys.values() for key in own})
-    copies = [piece for piece, own in keys.items() if not buried.isdisjoint(own)]
+    tombstoned = tombstones.erased_lines(connection, owner, {key for own in keys.values() for key in own})
+    copies = [piece for piece, own in keys.items() if not tombstoned.isdisjoint(own)]
     return without(text, rows, copies) if copies else text
 
 
@@ -94,9 +94,9 @@ class Cut(NamedTuple):
 
 
 def find_copies(connection: sa.Connection, user: User, said: Iterable[Saying]) -> list[Cut]:
-    """Search all of the user's events, whatever their order and whatever was guessed when they arrived.
+    """Find the events that hold copies of these words, even those that were not taken for echoes on arrival.
 
-    A copy may have been shown and sent back in its turn, so it is buried and searched for too.
+    A copy may itself have been shown in a context and sent back. So each copy gets a tombstone and is searched for too.
     """
     cuts: dict[int, Cut] = {}
     wanted, searched = set(said), set[Saying]()
@@ -111,5 +111,5 @@ def find_copies(connection: sa.Connection, user: User, said: Iterable[Saying]) -
                 cuts[event.seq] = Cut(event, without(cut.rest, rows, copies), in_memory)
                 day = event.time.replace(hour=0, minute=0, second=0, microsecond=0)
                 wanted |= {Saying(event.speaker, words, day) for words in copied} - searched
-        bury(connection, user.owner, wanted)
+        add_tombstones(connection, user.owner, wanted)
     return list(cuts.values())

@@ -15,7 +15,7 @@ from memfold_engine.values import Count
 def source_tokens(
     connection: sa.Connection, user_id: int, parent: StoredVersion | None, through: int, count: Count
 ) -> int:
-    """Goes on from the parent's figure, so that only the events since are read."""
+    """Count the history's tokens up to seq `through`, by adding the newer events to the parent version's figure."""
     before, after = (parent.summary.source_tokens, parent.through_seq) if parent else (0, 0)
     headings = sum(count(heading(time) + "\n") for time in days.begun(connection, user_id, after, through))
     return before + headings + events.tokens_between(connection, user_id, after, through)

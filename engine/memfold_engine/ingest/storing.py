@@ -1,4 +1,4 @@
-"""Storing events. Both ways in end here."""
+"""Storing events, whether they come from an HTTP request or from the Redis stream."""
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
@@ -45,7 +45,7 @@ def count_line(engine: Engine, event: PostedEvent, text: str | None = None) -> i
 
 
 def announce(engine: Engine, outcomes: Sequence[str]) -> None:
-    """Call once the transaction has committed."""
+    """Count the outcomes and wake the background threads. Call this after the transaction has committed."""
     for outcome in set(outcomes):
         metrics.EVENTS.labels(outcome).inc(outcomes.count(outcome))
     engine.wake()
@@ -87,7 +87,7 @@ def store_again(engine: Engine, connection: sa.Connection, user: User, cut: Sequ
 def _unerased(
     connection: sa.Connection, deliveries: Sequence[Delivery], with_erasures: Set[Owner], restore: bool
 ) -> list[PostedEvent | None]:
-    """Each event less the erased lines that it echoes, or None if it was erased itself."""
+    """Return each event without the erased lines that it echoes, or None for an event that was itself erased."""
     kept: list[PostedEvent | None] = [event for _, event in deliveries]
     by_owner: dict[Owner, dict[int, PostedEvent]] = defaultdict(dict)
     for position, (owner, event) in enumerate(deliveries):
@@ -99,9 +99,9 @@ def _unerased(
             continue
         texts = {at: without_erased_lines(connection, owner, event.text) for at, event in own.items()}
         marks = {at: {tombstones.mark_of(owner, e.id, t) for t in {e.text, texts[at]}} for at, e in own.items()}
-        buried = tombstones.present(connection, owner, set().union(*marks.values()))
+        tombstoned = tombstones.present(connection, owner, set().union(*marks.values()))
         for at, event in own.items():
-            alive = texts[at] and buried.isdisjoint(marks[at])
+            alive = texts[at] and tombstoned.isdisjoint(marks[at])
             kept[at] = event.model_copy(update={"text": texts[at]}) if alive else None
     return kept
 

@@ -34,10 +34,10 @@ class ParsedEntry:
     event: Event | None = None
     reason: str = ""
     tokens: int = 0
-    """Of its event's line, once `parse_entries` has counted them."""
+    """The tokens of its event's line. `parse_entries` counts them."""
 
     def name(self, field: str) -> str | None:
-        """The `user`, `id` or `conversation` that it gives, so that erasure can find even a bad entry."""
+        """Return the entry's `user`, `id` or `conversation`. Erasure uses these to find even an invalid entry."""
         try:
             return _NAME.validate_python(self.fields.get(field)) if isinstance(self.fields, dict) else None
         except ValidationError:
@@ -87,7 +87,7 @@ def parse_entry(entry: StreamEntry) -> ParsedEntry:
 
 
 def parse_entries(engine: Engine, entries: Sequence[StreamEntry]) -> list[ParsedEntry]:
-    """Ready to deliver. This is most of intake's own work, and needs no server."""
+    """Parse entries and count their tokens, ready for `deliver`. This needs no server, so intake can do it ahead."""
     batch = [parse_entry(entry) for entry in entries]
     for parsed in batch:
         try:
@@ -101,7 +101,10 @@ def parse_entries(engine: Engine, entries: Sequence[StreamEntry]) -> list[Parsed
 
 
 def deliver(engine: Engine, batch: Sequence[ParsedEntry]) -> None:
-    """In one transaction, each entry becomes an event or a dead letter, or is known to be neither."""
+    """Store the entries in one transaction. Invalid and conflicting ones become dead letters.
+
+    Duplicates and erased events are dropped.
+    """
     good = [(parsed, parsed.event) for parsed in batch if parsed.event]
     deliveries = [(Owner(parsed.tenant, event.user), event) for parsed, event in good]
     sizes = [parsed.tokens for parsed, _ in good]

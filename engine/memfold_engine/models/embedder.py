@@ -49,7 +49,8 @@ class OnnxEmbedder:
         self._pieces = Tokenizer(model_file(model, "tokenizer.json", _SETTING), _SETTING).pieces
         self._pieces.enable_truncation(_LONGEST_INPUT)
         options = onnxruntime.SessionOptions()
-        # Each thread takes whole batches. Splitting one batch among threads gained far less, and they spin.
+        # Each thread embeds whole batches. Splitting one batch among threads gained far less, and ONNX Runtime's own
+        # threads use the CPU while they wait.
         options.intra_op_num_threads = 1
         self._pool = ThreadPoolExecutor(threads or cpu_count(), "memfold-embed")
         path = model_file(model, file, f"{_SETTING} and MEMFOLD_EMBEDDING_FILE")
@@ -67,7 +68,7 @@ class OnnxEmbedder:
         return unit(vectors[np.argsort(order)])
 
     def _map(self, step: Callable[[In], Out], inputs: Sequence[In]) -> list[Out]:
-        # A query is one input, and must not queue behind an import's.
+        # A single input is usually a recall query, so it does not wait behind an import's batches.
         return list(self._pool.map(step, inputs)) if inputs[1:] else [step(inputs[0])]
 
     def _run(self, batch: list[list[int]]) -> Vector:
@@ -116,7 +117,7 @@ class RemoteEmbedder:
         raise TextRefused(f"{reply.status_code} from {self._where}.")
 
     def _post(self, texts: list[str]) -> httpx.Response:
-        """Raises for every failure that the texts cannot have caused."""
+        """Send one request. Raise if it fails for a reason that the texts cannot have caused."""
         try:
             reply = self._http.post("embeddings", json={"model": self._model, "input": texts})
         except httpx.RequestError as error:

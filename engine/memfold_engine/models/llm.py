@@ -12,7 +12,7 @@ import openai
 from memfold_engine.settings import address
 from memfold_schemas.errors import Misconfigured, Unavailable
 
-# Ollama's default, and it does not say what its window is.
+# This is Ollama's default window. Ollama does not report the window that it uses.
 _UNSTATED_WINDOW = 4096
 _LISTING_SECONDS = 5
 _RETRIES = 2
@@ -21,7 +21,7 @@ _TOO_LONG = re.compile(r"context (?:length|size|window)|max_model_len|too long|t
 _THINKING_TOKENS = 12_000
 _END_OF_THINKING = re.compile(r"</(?:think|thinking|reasoning)>")
 _HARMLESS = "[1] Ana: I moved to Lisbon in March."
-# Servers by the owner that they give their models. Ollama's is "library".
+# A server is recognised by the owner that it lists for its models. Ollama lists "library".
 _OPENAI = ("openai", "system", "openai-internal", "azure")
 _SELF_HOSTED = ("vllm", "llamacpp")
 
@@ -40,7 +40,7 @@ class Question(NamedTuple):
     most: int
     """Tokens of the answer, without any thinking."""
     salt: str
-    """Keeps tenants from sharing, and so probing, vLLM's prefix cache."""
+    """A salt for vLLM's prefix cache. Without it, one tenant could use the shared cache to probe another's prompts."""
 
 
 class Served(NamedTuple):
@@ -86,7 +86,7 @@ class Llm:
         return f"{served.model}, window {served.window}"
 
     def served(self) -> Served:
-        """Asked at each run, since a server may come back with another model."""
+        """Ask the server which model it serves. Each run asks, because a server may restart with another model."""
         with self._named_failures():
             reply = self._client.get(
                 "models", cast_to=object, options={"timeout": min(self._timeout, _LISTING_SECONDS)}
@@ -109,10 +109,10 @@ class Llm:
         raise Misconfigured(f"{self._prefix}_MODEL: {self._where} {problem}. It has: {', '.join(list(listed)[:5])}.")
 
     def _answers_to(self, model: str, server: str) -> bool:
-        """Azure lists the models that could be deployed, not the deployments, so only a request can tell."""
+        """Test a model's name with a request. Azure lists the models that can be deployed, not the deployments."""
         if not self._answers_to_name:
             cap: dict[str, Any] = {"max_completion_tokens" if server in _OPENAI else "max_tokens": 16}
-            # A thinking model may refuse so small a cap, which shows that it exists.
+            # A thinking model may refuse so low a token limit. That refusal still shows that the model exists.
             with self._named_failures(), suppress(openai.BadRequestError):
                 try:
                     self._client.chat.completions.create(
@@ -124,7 +124,7 @@ class Llm:
         return True
 
     def complete(self, served: Served, question: Question, spent: list[Completion]) -> Completion:
-        """A structured answer. Every reply that it took is added to `spent`, even if this raises."""
+        """Ask for a structured answer. Every reply is added to `spent`, even if this raises."""
         with self._named_failures():
             try:
                 completion = self._ask(served, question, spent)
@@ -155,7 +155,7 @@ class Llm:
         return spent[-1].answered
 
     def _ask(self, served: Served, question: Question, spent: list[Completion]) -> Completion:
-        """Thinking is switched off where the server has a switch. A model that thinks all the same is given room."""
+        """Ask with thinking switched off, if the server allows that. A model that still thinks gets more tokens."""
         if served.server not in _OPENAI and served.model not in self._thinkers:
             try:
                 spent.append(_completion(self._send(_request(served, question, thinks=False))))
@@ -170,7 +170,10 @@ class Llm:
         return spent[-1]
 
     def _send(self, request: dict[str, Any]) -> Any:
-        """Not the library's retries: they repeat a time-out too, which would triple the wait for a version."""
+        """Send a request, retrying here and not in the library.
+
+        The library also retries after a time-out, which would triple the wait for a version.
+        """
         for attempt in range(_RETRIES):
             try:
                 return self._client.chat.completions.create(**request)
@@ -182,7 +185,7 @@ class Llm:
 
     @contextmanager
     def _named_failures(self) -> Iterator[None]:
-        """A server's own words may quote the prompt, so they are matched but never passed on."""
+        """Turn the library's errors into memfold's. A server's message may quote the prompt, so it is left out."""
         prefix, where = self._prefix, self._where
         try:
             yield
@@ -207,7 +210,7 @@ class Llm:
 
 
 def _server(entry: dict[str, Any]) -> str:
-    """Azure alone gives no owner, and says instead what each model can do."""
+    """Identify the server from a listed model. Only Azure lists a model's capabilities in place of its owner."""
     return str(entry.get("owned_by") or ("azure" if entry.keys() & {"capabilities", "lifecycle_status"} else None))
 
 
@@ -236,12 +239,13 @@ def _dialect(served: Served, question: Question, thinks: bool) -> dict[str, Any]
     }
     fields = {"temperature": 0, "extra_body": extras.get(served.server)}
     if thinks and served.server in _SELF_HOSTED and served.window < 2 * _THINKING_TOKENS:
-        return fields  # The window is the cap. Older versions of vLLM refuse a cap that goes past it.
+        # No token limit is sent, so the window sets it. Older versions of vLLM refuse a limit that exceeds the window.
+        return fields
     return fields | {"max_tokens": question.most + (_THINKING_TOKENS if thinks else 0)}
 
 
 def _completion(reply: Any) -> Completion:
-    """Servers leave out any part of a reply, and the library then gives None."""
+    """Read a reply. A server may leave out any field, and the library then gives None for it."""
     choice = next(iter(getattr(reply, "choices", None) or ()), None)
     message, finish = getattr(choice, "message", None), getattr(choice, "finish_reason", None)
     usage = getattr(reply, "usage", None)

@@ -16,7 +16,7 @@ _LONGEST_CACHED_WORD = 60
 
 
 class _RunOfSpaceError(Exception):
-    """White space beside white space is a token of its own, and belongs to neither word."""
+    """The text has consecutive white space. That makes a token of its own, so word counts cannot be added up."""
 
 
 class _WordCounts(dict[str, int]):
@@ -49,7 +49,10 @@ class Tokenizer:
         )
 
     def count(self, text: str) -> int:
-        """A byte-level tokenizer never joins two words, so theirs can be counted once each and added up."""
+        """Count a text's tokens.
+
+        A byte-level tokenizer never joins two words in one token, so each word's count is cached and they are added up.
+        """
         try:
             return self._by_words(text) if self._adds_up else self._encode(text)
         except _RunOfSpaceError:

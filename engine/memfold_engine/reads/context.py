@@ -1,4 +1,4 @@
-"""Reading a context. Erasure empties the caches here, as it does every bounded one."""
+"""Reading a user's context."""
 
 from dataclasses import dataclass, field
 
@@ -23,7 +23,7 @@ _EMPTY = Context(text="", tokens=0, version=None, notes=[])
 
 @dataclass(frozen=True)
 class _State:
-    """A user's row, equal to any other that gives the same context."""
+    """The cache key for a context. Two states are equal when they give the same context."""
 
     user_id: int
     revision: int
@@ -32,7 +32,7 @@ class _State:
 
 
 def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
-    """One indexed read, unless the user has changed since this process last built their context."""
+    """Return the user's context. It costs one indexed read if the user has not changed since it was cached."""
     with engine.database.read() as connection:
         user = users.find(connection, owner)
     if user is None:
@@ -44,7 +44,7 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
 
 
 def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> list[Entry]:
-    """Kept apart from the context, since a chat app reads after every turn that it writes."""
+    """Load a version's notes. They have their own cache, because each new event changes the context but not them."""
     with engine.database.read() as connection:
         stored = versions.get(connection, user_id, version)
         return list(notes.load(connection, user_id, stored.notes).values()) if stored else []
@@ -70,7 +70,7 @@ def _build(engine: Engine, state: _State, budget: int) -> Context:
     kept = set(prompt.entries)
     # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
     in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"}
-    # With a budget too small for any note, nothing stands for the version's events.
+    # If the version's budget was too small for any note, its events count as omitted too.
     waiting = user.new_events if noted else user.events
     omitted = Omitted(
         notes=len(noted) - len(kept.intersection(noted)),

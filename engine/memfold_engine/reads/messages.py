@@ -40,7 +40,7 @@ def read_messages(engine: Engine, owner: Owner, request: MessagesRequest) -> Mes
 
 
 def _notes(engine: Engine, owner: Owner, query: str, room: int, shown: set[str]) -> list[Note]:
-    """What answers the new turn, then the context, with no event told twice."""
+    """Return the notes that match the new turn, then those of the context. No event appears twice."""
     if room <= 0:
         return []
     wanted = RecallRequest(query=query[: limits.QUERY_CHARACTERS], budget=min(RECALL_TOKENS, int(room * _RECALL_SHARE)))

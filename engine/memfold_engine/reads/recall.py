@@ -1,4 +1,4 @@
-"""Recall: the index proposes, SQL confirms, and the pure functions in `recall/` rank and pack."""
+"""Answering a recall. The index finds candidates, SQL supplies their text, and `recall/` ranks and packs them."""
 
 import logging
 
@@ -56,7 +56,7 @@ class _Search:
         self.window = Window(request.since, request.until, request.conversation)
         self.terms = terms(request.query)
         self.limit = min(_MOST_HITS, max(_FEWEST_HITS, request.top or 0, budget // _TOKENS_PER_HIT))
-        # Beside the events only summaries add anything, and without an LLM none are being written.
+        # When events are searched too, notes are only useful for their summaries, and those need an LLM.
         self.wants_notes = request.scope == "notes" or (request.scope == "all" and bool(engine.settings.llm_url))
         self.vector = NO_VECTOR
         self.hits: dict[str, list[int]] = {}
@@ -93,7 +93,7 @@ class _Search:
                 found += self._notes(connection)
             if self.request.scope == "notes":
                 return found
-            # An extract adds nothing to its event, and packing makes its own, for this query.
+            # Extracts are dropped, because their events are searched too and packing cuts new extracts for this query.
             found = [entry for entry in found if entry.note.kind == "summary"]
             indexed, unindexed = self._indexed(connection), self._unindexed(connection)
         return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
@@ -114,7 +114,7 @@ class _Search:
         return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.holds(p.time, p.conversation)}
 
     def _unindexed(self, connection: sa.Connection) -> list[Passage]:
-        """Of the events that the index lacks, the newest and those that hold a word of the query."""
+        """Read events that are not indexed yet: the newest ones, and those that hold a word of the query."""
         user, within = self.user, events.within(self.window)
         covered = user.indexed_seq if "passages" in self.hits and not user.verifying else 0
         stems = [term[:-1] if len(term) > 4 else term for term in set(self.terms)]
@@ -143,7 +143,8 @@ class _Search:
             try:
                 embed(self.engine, [p for p in pieces[:_EMBEDDED_AT_ONCE] if p.seq not in self.unembeddable])
             except Exception as error:  # noqa: BLE001
-                # This step ends here: one of these may be an event that crashes the embedder. Their words still rank.
+                # One of these events may be one that crashes the embedder. Without vectors, they are still ranked by
+                # their words.
                 log("recall_without_embedder", logging.WARNING, error)
         return {piece.key: piece for piece in pieces}
 

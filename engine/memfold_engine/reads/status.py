@@ -23,7 +23,7 @@ def read_status(engine: Engine, tenant: str) -> Status:
 
 
 def read_own_status(engine: Engine, tenant: str) -> Status:
-    """Without what tenants share: the stream's length, and the components' addresses and errors."""
+    """Return one tenant's status. It omits the stream's length and the components' addresses and errors."""
     with engine.database.read() as connection:
         failures = runs.failures(connection, tenant, _FAILURES)
         own = overview.of_tenant(connection, tenant)

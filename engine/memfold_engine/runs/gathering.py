@@ -36,7 +36,10 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
 
 
 def _preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:
-    """By seq, the last passage of each event that one of these follows: it may hold the question that they answer."""
+    """Return, by seq, the last passage of each event that comes just before one of these passages.
+
+    It may hold the question that the later passage answers.
+    """
     found = list(found)
     endings = {passage.seq: passage for passage in found if passage.part == passage.parts - 1}
     missing = {passage.previous for passage in found if passage.previous} - endings.keys()

@@ -1,4 +1,7 @@
-"""One run per user at a time. A lease is a committed row with an expiry and a token; every write checks the token."""
+"""The lease that lets only one worker run for a user at a time.
+
+The lease is a token and an expiry in the user's row. Every write of a turn checks the token.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,12 +34,12 @@ class LeaseLost(Exception):
 class Lease:
     engine: Engine
     user: User
-    """As they were when the lease was taken."""
+    """The user's row as it was when the lease was taken."""
     run: StoredRun
 
     @contextmanager
     def write(self) -> Iterator[tuple[sa.Connection, User]]:
-        """A transaction on the locked user, if the lease still holds. Saves the user and the run at its end."""
+        """Open a transaction and lock the user, or raise `LeaseLost`. The user and the run are saved at its end."""
         with self.engine.database.write() as connection:
             user = users.get(connection, self.user.id, lock=True)
             if user is None or user.lease_token != self.user.lease_token:
@@ -62,7 +65,7 @@ class Lease:
             _fail(self.engine, connection, user, self.run, error)
 
     def hand_back(self) -> None:
-        """The process is shutting down; another may go on at once."""
+        """Release the lease because this process is shutting down, so that another can go on at once."""
         with self.write() as (_, user):
             self.run.attempts, self.run.state = self.run.attempts - 1, "queued"
             user.embedding_until = None
@@ -75,7 +78,7 @@ def release(user: User, rest: timedelta | None = None) -> None:
 
 
 def acquire(engine: Engine, user_id: int) -> Lease | None:
-    """The lease for the user's next turn, if one is due."""
+    """Take the lease for the user's next turn. Return None if no turn is due, or if another worker holds it."""
     with engine.database.write() as connection:
         user = users.get(connection, user_id, lock=True)
         if user is None:
@@ -127,7 +130,10 @@ def _close(engine: Engine, connection: sa.Connection, user: User, run: StoredRun
 
 
 def revoke(connection: sa.Connection, user: User, cancel: str | None = None) -> None:
-    """Stop whoever is running for the locked user. Their run starts again, or fails with the reason `cancel`."""
+    """Take the lease from any worker that is running for the locked user.
+
+    The run starts again, unless `cancel` is given. Then it fails with that reason.
+    """
     for run in runs.unfinished(connection, user.id):
         run.state, run.attempts = "queued", 0
         if cancel:

@@ -113,7 +113,10 @@ class _Turn:
         _count_done(self.run.trigger, version)
 
     def _embed(self, through: int) -> bool:
-        """False if it has given way with more to embed, which is most of the work of a large import."""
+        """Embed events for a few seconds. If some remain, end the turn and return False.
+
+        Embedding is most of the work of a large import.
+        """
         if embed_through(self.engine, self.user.id, through, _EMBEDDING_SECONDS):
             return True
         with self.lease.write() as (_, user):
@@ -125,7 +128,7 @@ class _Turn:
         self.run.cost.seconds = round(self.run.cost.seconds + time.monotonic() - self.started, 3)
 
     def _plan(self) -> tuple[Pool, dict[int, str], int]:
-        """The pool to go on from, the topics' labels, and the last seq that this turn reads."""
+        """Return the pool to start from, the topics' labels, and the last seq that this turn reads."""
         user_id = self.user.id
         with self.engine.database.read() as connection:
             self.engine.check_model(connection)

@@ -22,7 +22,10 @@ def log(action: str, level: int = logging.INFO, error: BaseException | None = No
 
 
 def explain(error: BaseException) -> str:
-    """An error in words that are safe to keep. Another library's message may quote a memory, so only its type is."""
+    """Describe an error in words that are safe to log or store.
+
+    Another library's message may quote a user's text, so only the type of such an error is given.
+    """
     if isinstance(error, MemfoldError):
         return str(error)
     frames = _frames(error)

@@ -8,7 +8,7 @@ from prometheus_client import Counter, Histogram, disable_created_metrics
 from memfold_engine.compression.llm.checks import CHECKS
 from memfold_schemas.versions import Trigger
 
-# Each series would have a twin that holds its start time, which nothing reads.
+# By default the library adds a `_created` series for each series, and nothing here reads those.
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _QUICK = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -30,7 +30,7 @@ REQUESTS = Histogram("memfold_request_seconds", "Time to answer over HTTP.", ["r
 
 
 def _start_at_zero(metric: Counter | Histogram, *values_of_each_label: tuple[str, ...]) -> None:
-    """A series that first appears at 1 has not risen, so `rate` would miss the first failure of each kind."""
+    """Create each series at zero. Prometheus's `rate` misses the first failure if a series first appears at 1."""
     for values in product(*values_of_each_label):
         metric.labels(*values)
 
@@ -45,5 +45,5 @@ _start_at_zero(LLM_NOTES, ("accepted", "unknown_source", "spans_months", "judge"
 _start_at_zero(LLM_REPLIES_REFUSED, ("cut_off", "empty", "not_json", "wrong_shape", "repetition", "too_long"))
 _start_at_zero(INDEX_SYNCS, ("done", "failed"))
 _start_at_zero(ERASURES, ("event", "conversation", "user"))
-# Only the busy routes: each pair is fifteen series.
+# Only the busy routes start at zero, because each pair of labels adds fifteen series.
 _start_at_zero(REQUESTS, ("add_events", "context", "recall"), ("200", "500", "503"))

@@ -1,4 +1,8 @@
-"""Keeping a lease alive while slow work goes on."""
+"""Keeping a lease alive while slow work goes on.
+
+A run, a step of embedding, a step of the indexer and an index each hold a lease, and all renew it in this way. Each
+lease is stored in the row that it protects, so one transaction can change the row and release the lease.
+"""
 
 import logging
 import threading
@@ -11,12 +15,12 @@ from memfold_engine.runtime.logs import log
 from memfold_schemas.errors import Unavailable
 
 LONGEST_TURN_SECONDS = 3 * 3600
-"""Work that hangs loses its lease after this, although its process lives."""
+"""Renewal stops after this long, so work that hangs loses its lease even though its process is alive."""
 
 
 @contextmanager
 def renewing(renew: Callable[[], bool], lease: timedelta) -> Iterator[None]:
-    """Call `renew` three times in each lease until the block ends or it returns False."""
+    """Call `renew` every third of the lease's length, until the block ends or `renew` returns False."""
     done = threading.Event()
     deadline = time.monotonic() + LONGEST_TURN_SECONDS
 

@@ -18,7 +18,10 @@ class Breaker:
         self._trying = threading.Lock()
 
     def call(self, request: Callable[[], T]) -> T:
-        """While the server is failing this raises at once. After a pause, it also tries the request in a thread."""
+        """Make the request, or raise at once while the server is failing.
+
+        After a pause, the request is also tried in a background thread, to learn whether the server is back.
+        """
         if (failure := self._failure) is None:
             try:
                 return request()

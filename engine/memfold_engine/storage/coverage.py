@@ -1,4 +1,4 @@
-"""All that a recall must know before it searches, in one statement."""
+"""One SQL statement that reads everything a recall needs to know before it searches."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Coverage(NamedTuple):
     """The index may lack points that it was once given."""
     has_set_aside: bool
     model: Model | None
-    """The one that made the stored vectors."""
+    """The embedding model that made the stored vectors."""
 
 
 _verifying = sa.exists().where(outbox.c.user_id == users.c.id, outbox.c.verify > 0)

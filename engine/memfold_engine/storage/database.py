@@ -44,7 +44,7 @@ class Database:
             # Two pools, so that writes that wait for a lock cannot take the connections of reads.
             self._writer = create(pool_pre_ping=True, **_pool(connections // 2))
             self._reader = create(pool_pre_ping=True, isolation_level="AUTOCOMMIT", **_pool(connections // 2))
-        # SQLite's own lock is polled, so a busy thread could starve the others.
+        # SQLite's writers poll for its lock, so one busy thread could starve the others. They queue on this lock first.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
 
     @contextmanager
@@ -63,7 +63,7 @@ class Database:
             yield connection
 
     def require_room(self) -> None:
-        """Called before new events are taken. Postgres's disk cannot be seen from here."""
+        """Raise if SQLite's disk is too full for new events. Postgres's disk cannot be checked from here."""
         if self.is_sqlite:
             disk.require_room(self._file.parent, "the database")
 
@@ -99,7 +99,7 @@ class Database:
                 raise Misconfigured(f"The database at {self.address} is from a newer memfold. Upgrade.") from error
 
     def _file_lock(self) -> AbstractContextManager[Any]:
-        """SQLite does not wait for its lock while it switches a new file to WAL mode."""
+        """Return a lock for migrating. SQLite fails without waiting while it switches a new file to WAL mode."""
         from filelock import FileLock
 
         try:
@@ -130,7 +130,7 @@ def _pool(most: int) -> dict[str, int]:
 
 
 def _is_unusable(error: sa.exc.DBAPIError) -> bool:
-    """The fault is with the database or the way to it, not with one statement or its values."""
+    """Return True if the database or the connection to it has failed, and not just one statement."""
     connecting = error.statement is None and isinstance(error, sa.exc.ProgrammingError)
     unreadable = type(error) is sa.exc.DatabaseError
     refused = getattr(error.orig, "sqlstate", None) in (_NO_PRIVILEGE, _READ_ONLY)

@@ -1,4 +1,7 @@
-"""Queries on the days that a user's events fall on, each event by its own offset. A day costs a heading."""
+"""Queries on the days that a user's events fall on. Each day adds a heading to a context.
+
+An event's day is its local date, by its own UTC offset.
+"""
 
 from collections.abc import Collection
 from datetime import date, datetime, timedelta
@@ -18,12 +21,12 @@ def _times(user_id: int) -> sa.Select[datetime, int, int]:
 
 
 def _around(first: datetime, last: datetime) -> list[sa.ColumnElement[bool]]:
-    """Wide enough for the same date at any other offset."""
+    """Select a span of time that is wide enough to hold these dates at any UTC offset."""
     return within(Window(first - 3 * _DAY, last + 3 * _DAY))
 
 
 def begun(connection: sa.Connection, user_id: int, after: int, through: int) -> list[datetime]:
-    """A time in each day whose first event is among these."""
+    """Return one time from each day whose first event has a seq above `after`, up to `through`."""
     rows = connection.execute(_times(user_id).where(between(after, through)))
     times = {time.date(): time for time in (at_offset(row.time, row.utc_offset) for row in rows)}
     return [time for time in times.values() if not (after and _has_event(connection, user_id, time, after))]
@@ -41,6 +44,6 @@ def _has_event(connection: sa.Connection, user_id: int, time: datetime, through:
 
 
 def first_seqs(connection: sa.Connection, user_id: int, times: Collection[datetime]) -> dict[date, int]:
-    """The first event of each of these times' days that has one, and of some other days."""
+    """Return the seq of each day's first event, for the days of these times. Some other days may be included."""
     query = _times(user_id).where(*_around(min(times), max(times))).order_by(events.c.seq.desc())
     return {at_offset(row.time, row.utc_offset).date(): row.seq for row in connection.execute(query)}

@@ -18,7 +18,10 @@ _LOCK = 0x6D66646C
 
 
 def lock(connection: sa.Connection) -> None:
-    """Until the transaction ends. Without it, a letter and its erasure could each commit unseen by the other."""
+    """Lock the dead letters until the transaction ends.
+
+    Without the lock, intake could add a dead letter while an erasure of it commits, and neither would see the other.
+    """
     if not is_sqlite(connection):
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
 
@@ -50,7 +53,7 @@ def _named(tenants: Collection[str], entry_id: str) -> sa.ColumnElement[bool]:
 
 
 def of_user_or_nobody(connection: sa.Connection, tenant: str, user: str) -> list[DeadLetter]:
-    """Those that name no user are included, because they may still hold this one's words."""
+    """Return a user's dead letters, and those that name no user, since they may hold this user's words too."""
     whose = (dead_letters.c.user == user) | dead_letters.c.user.is_(None)
     query = sa.select(dead_letters).where(dead_letters.c.tenant == tenant, whose)
     return [DeadLetter(**row) for row in connection.execute(query).mappings()]

@@ -6,7 +6,7 @@ from pathlib import Path
 from memfold_schemas.errors import Unavailable
 
 RESERVE_BYTES = 64_000_000
-"""Nothing new is taken below this, so that work under way, erasures and a restart have room."""
+"""New data is refused below this much free space, which is kept for work under way, erasures and a restart."""
 
 
 def has_room(folder: Path, size: int) -> bool:
@@ -14,7 +14,7 @@ def has_room(folder: Path, size: int) -> bool:
 
 
 def require_room(folder: Path, holding: str) -> None:
-    """The message names no path, because `/ready` gives it without a key."""
+    """Raise if the folder's disk is nearly full. The message has no path, because `/ready` shows it to anyone."""
     if not has_room(folder, RESERVE_BYTES):
         raise Unavailable(
             f"The disk that holds {holding} is full: it has less than {RESERVE_BYTES // 10**6} MB free. Make room."

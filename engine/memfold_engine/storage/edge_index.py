@@ -31,9 +31,9 @@ from memfold_schemas.errors import Misconfigured, Unavailable
 from memfold_schemas.events import new_id
 
 _PAGE = 10_000
-# Edge holds the interpreter's lock while it works, and so holds up every request.
+# Edge holds Python's global lock while it works, which delays every request. So updates are kept small.
 _UPDATED_AT_ONCE = 100
-# Loading and deleting write a little, and go on after new points have been refused.
+# Loading and deleting need a little free space. They still work below the level at which new points are refused.
 _LEAST_FREE_BYTES = disk.RESERVE_BYTES // 4
 
 
@@ -63,12 +63,13 @@ class EdgeIndex:
 
     def create(self, dimensions: int) -> None:
         config = edge.EdgeConfig(
-            # A byte a dimension scans three times as fast as floats, and hits are ranked again by SQL's vectors.
+            # One byte for each dimension scans three times as fast as floats. Hits are ranked again with the vectors in
+            # SQL.
             vectors={
                 DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Turbo8)
             },
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
-            # The outbox is the log: a row stays there until its points have been flushed.
+            # The outbox does the job of a write-ahead log, because its row stays until the points have been flushed.
             wal_enabled=False,
             # Only `scrub` optimises. It must rewrite a segment for one deleted point, and searches need no graph.
             optimizers=edge.EdgeOptimizersConfig(
@@ -92,7 +93,7 @@ class EdgeIndex:
         self.destroy()
 
     def maintain(self) -> None:
-        """`create` names the index last, and `scrub` ends before it returns, so neither leaves work."""
+        """Do nothing. In this index, neither `create` nor `scrub` leaves work to finish later."""
 
     def destroy(self) -> None:
         with self._turn:
@@ -118,7 +119,7 @@ class EdgeIndex:
                 shard.flush()
 
     def scrub(self) -> None:
-        """Deleting only sets a flag. This copies the living points to a new segment and removes the old one."""
+        """Copy the remaining points to a new segment and remove the old one. Deleting a point only marks it."""
         with self._turn:
             copy = sum(path.stat().st_size for path in self._folder.rglob("*"))
             if self._keep_if_room(copy + _LEAST_FREE_BYTES):
@@ -170,7 +171,10 @@ class EdgeIndex:
         disk.require_room(self._folder.parent, "the index")
 
     def _keep_if_room(self, size: int) -> bool:
-        """Without room to work, the index is removed. That takes erased points with it, and SQL can rebuild it."""
+        """Remove the index if the disk has no room for it to work, and return whether it was kept.
+
+        Removing it also removes any erased points, and it can be rebuilt from SQL.
+        """
         if disk.has_room(self._folder.parent, size):
             return True
         log("index_removed_for_lack_of_disk", logging.WARNING)

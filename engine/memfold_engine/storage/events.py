@@ -17,7 +17,7 @@ from memfold_schemas.events import Event, PostedEvent
 from memfold_schemas.limits import PAGE_CHARACTERS
 
 BODY = sa.func.coalesce(events.c.fresh_text, events.c.text)
-"""What of an event counts as memory."""
+"""The part of an event's text that counts as memory: all of it, less any echo of a context."""
 FACTS = tuple(events.c[name] for name in "id time utc_offset speaker role conversation importance pinned".split())
 
 
@@ -93,7 +93,7 @@ def within(window: Window) -> list[sa.ColumnElement[bool]]:
 
 
 IS_SET_ASIDE = events.c.set_aside.is_not(None)
-# Spelt as the partial index is, or SQLite would not use it.
+# The condition must be written exactly as in the partial index, or SQLite does not use that index.
 _PINNED = sa.text("pinned = true")
 
 
@@ -115,7 +115,10 @@ _PINNED_IDS = sa.select(events.c.seq, events.c.id).where(_OF_USER, _PINNED)
 
 
 def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[list[tuple[Passage, int]], int]:
-    """The newest and the pinned events after the version that could fit, with their tokens; and how many are echoes."""
+    """Return the events after the version that could fit the budget, with their tokens, and a count of echoes.
+
+    The events are the newest ones and the pinned ones.
+    """
     span = {"user_id": user.id, "first": user.folded_seq + 1, "last": user.last_seq}
     most = budget // 2 + 1
     if user.new_tokens <= budget and user.new_events <= most:
@@ -136,12 +139,12 @@ def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[l
 
 
 def pinned(connection: sa.Connection, user_id: int) -> dict[int, str]:
-    """Ids by seq."""
+    """Return the ids of the pinned events, by seq."""
     return dict(connection.execute(_PINNED_IDS, {"user_id": user_id}).all())
 
 
 def latest(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:
-    """Seqs, newest first."""
+    """Return the seqs of the user's latest events, newest first."""
     # `+ 0` keeps the planner on the index by time.
     query = sa.select(events.c.seq).where(events.c.user_id == user_id, events.c.seq + 0 <= through, events.c.tokens > 0)
     return list(connection.scalars(query.order_by(events.c.time.desc(), events.c.seq.desc()).limit(limit)))
@@ -241,7 +244,7 @@ def last_echoes(connection: sa.Connection, user: User, lookback: int, limit: int
 def _batches(
     connection: sa.Connection, user_id: int, after: int, *conditions: sa.ColumnElement[bool]
 ) -> Iterator[list[Erased]]:
-    """So that a large user is never in memory at once."""
+    """Yield the matching events in batches, so that a large history is never in memory at once."""
     query = sa.select(events).where(events.c.user_id == user_id, *conditions).order_by(events.c.seq).limit(500)
     while rows := connection.execute(query.where(events.c.seq > after)).all():
         yield [_erased(row) for row in rows]

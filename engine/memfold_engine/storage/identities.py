@@ -11,14 +11,15 @@ from memfold_engine.storage.tables import current_index, embedding_model, notes,
 from memfold_engine.values import Vector
 
 PROBE_TEXT = "On Tuesday my sister moved to Lisbon, and I gave her 40 euros for the train."
-# Quantising a model keeps it above this; another model of the same size falls far below.
+# Two probes with a cosine above this come from the same model. A quantised copy stays above it, and another model of
+# the same size falls far below.
 _SAME_MODEL = 0.95
 
 
 class Model(NamedTuple):
     name: str
     probe: Vector
-    """What it makes of PROBE_TEXT. A name alone would miss a folder or an endpoint whose model was swapped."""
+    """The model's vector for PROBE_TEXT. The name alone would not show that a folder or an endpoint has a new model."""
 
     def matches(self, other: "Model") -> bool:
         return self.probe.shape == other.probe.shape and float(self.probe @ other.probe) > _SAME_MODEL
@@ -37,7 +38,7 @@ def adopt_model(connection: sa.Connection, first: Model) -> None:
 
 
 def replace_model(connection: sa.Connection, new: Model) -> None:
-    """Also drop every vector of the old model, so that none is met even if the rebuild is cut short."""
+    """Record the new model and drop the old one's vectors, so that none remains if the rebuild is interrupted."""
     connection.execute(embedding_model.delete())
     adopt_model(connection, new)
     connection.execute(queries.delete())
@@ -52,7 +53,7 @@ def index_name(connection: sa.Connection) -> str | None:
 
 
 def index_holder(connection: sa.Connection) -> str | None:
-    """Whoever held the index last, even if their time has run out."""
+    """Return the last holder of the index lease, even if the lease has expired."""
     holder: str | None = connection.scalar(sa.select(current_index.c.holder))
     return holder
 

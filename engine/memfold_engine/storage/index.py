@@ -1,4 +1,4 @@
-"""What the pipeline asks of an index. It holds ids and vectors, never text, and every hit is read back from SQL."""
+"""The interface of an index. An index holds ids and vectors but no text, so every hit is read back from SQL."""
 
 import hashlib
 import zlib
@@ -17,7 +17,7 @@ _NOTE_BIT = 1 << 63
 
 
 class Shelf(NamedTuple):
-    """One user's passages, or their notes. Every call names one, because the index itself keeps nobody apart."""
+    """One user's passages, or one user's notes. Every call names a shelf, and only that keeps users apart."""
 
     user_id: int
     kind: Literal["passages", "notes"]
@@ -77,14 +77,14 @@ class Hits(NamedTuple):
 
     @classmethod
     def of(cls, replies: Iterable[Iterable[Any]]) -> Self:
-        """From the scored points of the dense search, and of the sparse one if there was one."""
+        """Build the hits from the replies to the dense search and, if there was one, the sparse search."""
         dense, *sparse = ({number_of(hit.id): hit.score for hit in reply} for reply in replies)
         return cls(dense, sparse[0] if sparse else {})
 
 
 class Index(Protocol):
     def identity(self) -> str | None:
-        """Tells this index from any other; None if it does not exist yet."""
+        """Return a name that is unique to this index, or None if the index does not exist yet."""
 
     def create(self, dimensions: int) -> None: ...
 
@@ -100,7 +100,7 @@ class Index(Protocol):
     def destroy(self) -> None: ...
 
     def upsert(self, shelf: Shelf, points: Sequence[Point]) -> None:
-        """Durable on return."""
+        """Add or replace points. They are on disk when this returns."""
 
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None: ...
 

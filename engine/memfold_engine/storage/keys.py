@@ -43,7 +43,7 @@ def find(connection: sa.Connection, secret: str) -> Key | None:
 
 
 def any_made(connection: sa.Connection) -> bool:
-    """Revoked ones count: revoking the last key must not open the server to all."""
+    """Return True if a key was ever made. Revoked keys count, so revoking the last one does not open the server."""
     return connection.scalar(_ANY) is not None
 
 

@@ -29,7 +29,7 @@ def load(
 
 
 def whole(connection: sa.Connection, user_id: int) -> set[int]:
-    """Numbers of the notes that have a vector. Erasure takes it from those that it cuts."""
+    """Return the numbers of the notes that have a vector. A note loses its vector when an erasure cuts it."""
     query = sa.select(notes.c.number).where(notes.c.user_id == user_id, notes.c.vector.is_not(None))
     return set(connection.scalars(query))
 

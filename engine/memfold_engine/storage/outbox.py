@@ -1,4 +1,4 @@
-"""The outbox: which users the index is behind for. A row is written in the same transaction as the change."""
+"""The outbox lists the users whose changes are not indexed yet. A row is written in the change's own transaction."""
 
 import json
 from collections.abc import Collection
@@ -24,7 +24,8 @@ class LeasedRow(NamedTuple):
 def _insert(connection: sa.Connection, user_id: sa.ColumnElement[int], verify: bool) -> sa.Insert:
     moment = sa.literal(now(), Moment)
     row = {"revision": sa.literal(1), "verify": sa.literal(int(verify)), "failures": sa.literal(0)}
-    # In order, so that two writers cannot deadlock. SQLite needs a WHERE before ON CONFLICT.
+    # Rows are inserted in order of user id, so that two writers cannot deadlock. SQLite needs a WHERE before ON
+    # CONFLICT.
     rows = sa.select(user_id, *row.values(), moment, moment).where(user_id >= 0).order_by(user_id)
     insert = upsert(connection, outbox).from_select(["user_id", *row, "created", "due_at"], rows)
     changes = {"revision": outbox.c.revision + 1, "verify": outbox.c.verify + int(verify)}
@@ -73,7 +74,7 @@ def finish(connection: sa.Connection, leased: LeasedRow, more: bool, pause: time
     changes = {"lease_token": None, "due_at": now() + pause, "failures": 0, "error": None}
     verified = {"verify": outbox.c.verify - leased.verify} | ({} if more else {"created": now()})
     if not connection.execute(outbox.update().where(_held(leased)).values(changes | verified)).rowcount:
-        # The lease ran out, so these writes may have landed on top of a successor's.
+        # The lease expired, so this step may have overwritten a later indexer's points. The user is verified again.
         add(connection, [leased.user_id], verify=True)
 
 
@@ -96,7 +97,7 @@ class Backlog(NamedTuple):
     oldest: datetime | None
     error: str | None
     failures: int
-    """The most in a row for one user."""
+    """The highest number of consecutive failures for any one user."""
 
 
 def backlog(connection: sa.Connection) -> Backlog:

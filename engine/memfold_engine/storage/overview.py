@@ -12,7 +12,7 @@ from memfold_engine.storage.tables import dead_letters, events, heartbeats, outb
 
 
 def due_users(connection: sa.Connection) -> tuple[int, datetime | None]:
-    """How many wait for a turn, and since when the first has."""
+    """Return how many users are waiting for a turn, and when the longest wait began."""
     query = sa.select(sa.func.count(), sa.func.min(users.c.due_at)).where(users.c.due_at <= now())
     count, oldest = connection.execute(query).one()
     return count, oldest

@@ -31,10 +31,10 @@ _IN_RANGE = _OWN.where(passages.c.key.between(sa.bindparam("first"), sa.bindpara
 
 @cache
 def _select(sqlite: bool, by_key: bool) -> sa.Select[*tuple[Any, ...]]:
-    """Each passage with its event. Built once, since that takes longer than running it.
+    """Build the query that joins each passage to its event. It is cached, as building it is slower than running it.
 
-    Left to choose, a planner takes a large user for a small one and reads all their rows. An outer join makes SQLite
-    look up each row by its key, and a lateral join with a limit makes Postgres.
+    A planner can underestimate a large user and read all of their rows. To force a lookup by key, the query uses an
+    outer join on SQLite, and a lateral join with a limit on Postgres.
     """
     keys = numbers_in(sqlite, "keys")
     piece: sa.FromClause
@@ -87,7 +87,7 @@ def all_keys(connection: sa.Connection, user_id: int, through: int) -> set[int]:
 
 
 def store(connection: sa.Connection, user_id: int, embedded: Sequence[Passage]) -> None:
-    """In order of key, with the user's row locked.
+    """Store passages. The caller has locked the user's row, and gives the passages in order of key.
 
     A passage that is embedded again, for a new model, keeps its place in the LLM's queue.
     """
@@ -126,7 +126,7 @@ def set_awaiting(connection: sa.Connection, user_id: int, keys: Collection[int],
 
 
 def delete_of_events(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> set[int | None]:
-    """Returns the topics that they were in."""
+    """Delete these events' passages, and return the topics that the passages were in."""
     keys = [key for span in keys_of_events(connection, user_id, seqs) for key in span]
     connection.execute(passages.delete().where(passages.c.user_id == user_id, among(connection, passages.c.key, keys)))
     pool = load_pool(connection, user_id)
@@ -137,7 +137,10 @@ def delete_of_events(connection: sa.Connection, user_id: int, seqs: Collection[i
 
 @dataclass
 class Pool:
-    """The best few budgets' worth of a history. A run reads only these and the new events, so its cost is flat."""
+    """The best passages of a history, enough to fill a few budgets.
+
+    A run reads only these and the new events, so its cost does not grow with the history.
+    """
 
     through_seq: int = 0
     budget: int = 0

@@ -26,7 +26,7 @@ class StoredRun:
     finished: datetime | None = None
     failed_at: datetime | None = None
     through_seq: int | None = None
-    """The last event that it folds; fixed when it starts, so that a stream of new events cannot keep it going."""
+    """The seq of the last event that the run covers. It is fixed at the start, so new events cannot prolong the run."""
     done_seq: int = 0
     budget: int | None = None
     version: int | None = None
@@ -66,7 +66,7 @@ def unfinished(connection: sa.Connection, user_id: int) -> list[StoredRun]:
 
 
 def enqueue(connection: sa.Connection, user: User, trigger: Trigger) -> StoredRun:
-    """A run that will see the locked user as they are now. One that has not started yet will do."""
+    """Queue a run for the locked user. If a run is queued and has not started yet, return that one instead."""
     waiting = (run for run in unfinished(connection, user.id) if run.through_seq is None)
     run = next(waiting, None) or StoredRun(user_id=user.id, trigger=trigger)
     save(connection, run)

@@ -1,4 +1,7 @@
-"""Scrubs that are owed. A deletion adds a row in its own transaction, so a crash cannot lose the need to scrub."""
+"""Pending scrubs. A scrub rewrites SQLite's files so that they hold no deleted bytes.
+
+A deletion adds a row here in its own transaction, so the scrub still happens after a crash.
+"""
 
 from collections.abc import Collection
 

@@ -33,7 +33,7 @@ _SEARCH_SECONDS = 1
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2, 60
 _PAYLOAD_INDEXES: dict[str, models.PayloadSchemaParams] = {
     "shelf": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
-    # Filtered on, but no reason for graphs of their own.
+    # Searches filter on these fields, but the fields need no search graphs of their own.
     "conversation": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
     "time": models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False),
 }

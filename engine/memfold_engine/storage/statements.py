@@ -1,4 +1,4 @@
-"""What Postgres and SQLite spell differently, and how each takes many rows at once."""
+"""SQL statements that differ between Postgres and SQLite, including those that write many rows at once."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -25,7 +25,7 @@ def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sq
 
 
 def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
-    """Every row names the same columns, in the same order."""
+    """Insert rows. They must all name the same columns, in the same order."""
     if is_sqlite(connection):
         connection.execute(table.insert(), rows)
         return
@@ -45,7 +45,7 @@ def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row])
 
 
 def update_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
-    """Every row names the same columns, and its `id` says which row of the table it replaces."""
+    """Update rows by their `id`. They must all name the same columns."""
     names = [name for name in rows[0] if name != "id"]
     if is_sqlite(connection) or len(rows) == 1:
         changes = [{"row": row["id"]} | {name: row[name] for name in names} for row in rows]

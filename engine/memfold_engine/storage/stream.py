@@ -67,7 +67,7 @@ class Stream:
             try:
                 self._redis.xgroup_create(STREAM, GROUP, id="0", mkstream=True)
             except redis.OutOfMemoryError:
-                # It refuses even if the group exists.
+                # A full Redis refuses to create the group even if it already exists.
                 if not self._redis.xlen(STREAM):
                     raise
                 return any(group["name"] == GROUP.encode() for group in self._redis.xinfo_groups(STREAM))
@@ -77,7 +77,7 @@ class Stream:
         return True
 
     def oldest(self, count: int) -> list[StreamEntry]:
-        """Without the group, so another worker may read the same ones."""
+        """Read the oldest entries without the consumer group. Another worker may read the same ones."""
         with self._named_failures():
             return _entries(self._redis.xrange(STREAM, count=count))
 
@@ -103,7 +103,7 @@ class Stream:
                     self._redis.xgroup_delconsumer(STREAM, GROUP, other["name"])
 
     def settle(self, ids: Sequence[str]) -> None:
-        """Acknowledge and delete by id. Nothing is trimmed by length, so the stream is exactly what SQL lacks."""
+        """Acknowledge and delete these entries. The stream is never trimmed by length, so no unstored entry is lost."""
         if ids:
             with self._named_failures():
                 self._redis.eval(_SETTLE, 1, STREAM, GROUP, json.dumps(ids))

@@ -7,7 +7,7 @@ from memfold_engine.storage.tables import events
 
 
 def add(connection: sa.Connection, user_id: int, seq: int) -> int:
-    """Returns how many the event now has."""
+    """Add a strike to an event, and return how many it now has."""
     query = events.update().where(events.c.user_id == user_id, events.c.seq == seq)
     counted = query.values(strikes=sa.func.coalesce(events.c.strikes, 0) + 1)
     return connection.scalar(counted.returning(events.c.strikes)) or 0
@@ -23,7 +23,7 @@ def first_set_aside(connection: sa.Connection) -> dict[int, int]:
     return dict(connection.execute(query).all())
 
 
-def pardon(connection: sa.Connection, user_id: int) -> None:
+def clear_set_aside(connection: sa.Connection, user_id: int) -> None:
     connection.execute(
         events.update().where(events.c.user_id == user_id, IS_SET_ASIDE).values(set_aside=None, strikes=None)
     )

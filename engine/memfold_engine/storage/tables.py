@@ -1,4 +1,4 @@
-"""The tables. Every row of a user's hangs on `users.id`, which stands for one name in one tenant."""
+"""The tables. All of a user's rows refer to `users.id`, which stands for one name in one tenant."""
 
 from typing import Any
 
@@ -75,12 +75,14 @@ events = Table(
     "events",
     metadata,
     _owner(),
-    # Given under the user's row lock, so unlike a serial it is in commit order and safe as a cursor.
+    # Each user's events are numbered while the user's row is locked, so a reader that has seen number 7 has seen 1 to
+    # 6. A database sequence does not promise this.
     _key("seq", BigInteger),
     *_required(Text, "id", "text"),
     *_required(Moment, "time"),
     *_required(Integer, "utc_offset", "tokens"),
-    # Empty for none, so that such events still follow one another in the index below.
+    # An event without a conversation has an empty string here, so the index below orders such events as one
+    # conversation.
     *_required(Text, "conversation"),
     *_required(Boolean, "pinned"),
     *_optional(Text, "role", "speaker"),
@@ -89,14 +91,15 @@ events = Table(
     *_optional(Text, "metadata"),
     # The text less what it echoes of memfold's own context; null if it echoes nothing.
     *_optional(Text, "fresh_text"),
-    # Why runs pass over this event.
+    # If the event has been set aside, this is the reason. Runs skip such events.
     *_optional(Text, "set_aside"),
-    # How often it has been tried alone without the process living to say how it went.
+    # How often the process has died while it tried this event alone.
     *_optional(Integer, "strikes"),
     UniqueConstraint("user_id", "id"),
     Index("ix_events_time", "user_id", "time", "seq"),
     Index("ix_events_conversation", "user_id", "conversation", "time", "seq"),
-    # With other columns, SQLite's planner passes these two over and reads all of the user's events.
+    # These two partial indexes need exactly these columns. With others, SQLite ignores them and reads all of the user's
+    # events.
     Index("ix_events_pinned", "user_id", "pinned", "seq", **_where("pinned = true")),
     Index("ix_events_set_aside", "user_id", "seq", **_where("set_aside IS NOT NULL")),
 )
@@ -209,7 +212,7 @@ outbox = Table(
     Index("ix_outbox_due", "due_at"),
 )
 
-# Hashes only: enough to know an erased event when it is delivered again.
+# A tombstone is only a hash. That is enough to recognise an erased event that is delivered again.
 tombstones = Table("tombstones", metadata, _key("owner", LargeBinary), _key("event", LargeBinary))
 
 # A row says that something was deleted, and that SQLite's files have not been rewritten since.
@@ -239,12 +242,12 @@ api_keys = Table(
 # When each role of the workers last reported in.
 heartbeats = Table("heartbeats", metadata, _key("role", Text), *_required(Moment, "seen"))
 
-# One row: the model that made the stored vectors, known by what it makes of a fixed sentence.
+# This table has one row. It identifies the model that made the stored vectors, by its vector for a fixed sentence.
 embedding_model = Table(
     "embedding_model", metadata, _key("id", Integer), *_required(Text, "name"), *_required(Embedding, "probe")
 )
 
-# One row: the index that `users.indexed_seq` speaks of, and who may write to it until when.
+# This table has one row. It names the index that `users.indexed_seq` refers to, and holds the lease on writing to it.
 current_index = Table(
     "current_index",
     metadata,

@@ -1,4 +1,4 @@
-"""Tombstones: how an erased event is known when it is delivered again, though nothing of it is kept."""
+"""Tombstones: hashes that identify an erased event when it is delivered again, without keeping its text."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ def _hash(*fields: str) -> bytes:
 
 
 def mark_of(owner: Owner, event_id: str, text: str) -> bytes:
-    """The text is part of it, so that an app may use the id again for something new."""
+    """Hash an event's id with its text, so that an app can reuse the id for a different text."""
     return _hash(*owner, event_id, text)
 
 
@@ -50,7 +50,7 @@ def _named(owner: Owner, marks: Collection[bytes]) -> sa.ColumnElement[bool]:
 
 
 def add_lines(connection: sa.Connection, owner: Owner, lines: Iterable[str]) -> None:
-    """What a context may have shown, so that it is known in an echo of that context."""
+    """Add tombstones for lines that a context may have shown, so that they are recognised in an echo of it."""
     add(connection, owner, {_hash(*owner, line) for line in lines})
 
 
@@ -59,7 +59,8 @@ def erased_lines(connection: sa.Connection, owner: Owner, lines: Iterable[str]) 
     return {by_mark[mark] for mark in present(connection, owner, by_mark)}
 
 
-# A bad stream entry has no event to know it by. If intake was holding it when it was erased, its id does.
+# An invalid stream entry has no event to hash, so its tombstone is made from the entry's id. Intake may already have
+# read the entry when it is erased.
 _ENTRIES = Owner("", "")
 
 
@@ -68,5 +69,5 @@ def add_entries(connection: sa.Connection, entry_ids: Iterable[str]) -> None:
 
 
 def erased_entries(connection: sa.Connection, entry_ids: Collection[str]) -> set[str]:
-    buried = present(connection, _ENTRIES, [_hash(entry_id) for entry_id in entry_ids]) if entry_ids else set()
-    return {entry_id for entry_id in entry_ids if _hash(entry_id) in buried}
+    tombstoned = present(connection, _ENTRIES, [_hash(entry_id) for entry_id in entry_ids]) if entry_ids else set()
+    return {entry_id for entry_id in entry_ids if _hash(entry_id) in tombstoned}

@@ -24,7 +24,7 @@ class Owner(NamedTuple):
 @dataclass(kw_only=True)
 class User(Pressure):
     id: int
-    """Random, so that nothing left in a queue or an index can point at a later user."""
+    """The id is random, so an id that is left in a queue or an index cannot come to mean a later user."""
     tenant: str
     name: str
     revision: int = 0
@@ -45,13 +45,16 @@ class User(Pressure):
     has_open_run: bool = False
     lease_token: str | None = None
     not_before: datetime | None = None
-    """The end of the lease, or without one of the back-off after a failure."""
+    """When the lease expires. If there is no lease, this is when the back-off after a failure ends."""
     due_at: datetime | None = None
     dispatched_until: datetime | None = None
     embedding_until: datetime | None = None
-    """Someone is embedding the next events. Only saves work: `embedded_seq` decides whose result counts."""
+    """When the embedding lease expires.
+
+    The lease only avoids double work: `embedded_seq` decides whose result counts.
+    """
     embedding_attempts: int = 0
-    """At the next events. Counted before the work starts, so that a crash counts too."""
+    """Attempts at embedding the next events. Each is counted before the work starts, so a crash counts too."""
 
     @property
     def owner(self) -> Owner:
@@ -75,7 +78,10 @@ def get(connection: sa.Connection, user_id: int, lock: bool = False) -> User | N
 
 
 def lock_or_create(connection: sa.Connection, owners: Collection[Owner]) -> dict[Owner, User]:
-    """Every transaction creates in order of name and then locks in order of id, so none can deadlock."""
+    """Lock these users, and create those that are new.
+
+    Every transaction creates users in order of name and then locks them in order of id, so none can deadlock.
+    """
     named = among_pairs(connection, users.c.tenant, users.c.name, owners)
     while True:
         known = {Owner(*row) for row in connection.execute(sa.select(users.c.tenant, users.c.name).where(named))}
@@ -89,7 +95,7 @@ def lock_or_create(connection: sa.Connection, owners: Collection[Owner]) -> dict
 
 
 def save(connection: sa.Connection, thresholds: Thresholds, *changed: User) -> None:
-    """Write locked rows back. Due work follows from the row, so this is the one place that schedules it."""
+    """Save locked users, and work out from each row when its next run is due. Runs are scheduled only here."""
     moment = now()
     for user in changed:
         own = thresholds.for_target(user.target_tokens)
@@ -114,7 +120,7 @@ def delete(connection: sa.Connection, user_ids: Iterable[int]) -> None:
 
 
 def due(connection: sa.Connection, limit: int, undispatched: bool = False) -> list[int]:
-    """Of the `limit` who have waited longest, all, or those for whom no message is on its way."""
+    """Return the `limit` due users who have waited longest. `undispatched` omits those with a Celery message."""
     moment = now()
     query = sa.select(users.c.id, users.c.dispatched_until).where(users.c.due_at <= moment)
     rows = connection.execute(query.order_by(users.c.due_at).limit(limit))
@@ -122,7 +128,10 @@ def due(connection: sa.Connection, limit: int, undispatched: bool = False) -> li
 
 
 def mark_dispatched(connection: sa.Connection, user_ids: Collection[int], patience: timedelta) -> list[int]:
-    """Those of the users for whom no message is on its way. One that is lost is sent again after `patience`."""
+    """Mark and return the users who have no Celery message on its way.
+
+    The mark expires after `patience`, so a lost message is sent again.
+    """
     moment = now()
     unsent = users.c.dispatched_until.is_(None) | (users.c.dispatched_until <= moment)
     free = sa.select(users.c.id).where(among(connection, users.c.id, user_ids), unsent)
@@ -156,7 +165,7 @@ def begin_embedding(connection: sa.Connection, user: User, patience: timedelta) 
 
 
 def extend_embedding(connection: sa.Connection, user: User, patience: timedelta) -> bool:
-    """False once the attempt that began from `user` has ended, or another has taken over."""
+    """Extend the embedding lease. Return False if this attempt has ended or another has taken over."""
     same = users.c.embedded_seq == user.embedded_seq, users.c.embedding_attempts == user.embedding_attempts + 1
     query = users.update().where(users.c.id == user.id, users.c.embedding_until.is_not(None), *same)
     return connection.execute(query.values(embedding_until=now() + patience)).rowcount > 0
@@ -168,7 +177,7 @@ def abandon_embedding(connection: sa.Connection, user: User) -> None:
 
 
 def advance_embedding(connection: sa.Connection, user: User, seq: int) -> bool:
-    """Move the cursor from where `user` saw it, and lock the row. False if another has moved it first."""
+    """Move `embedded_seq` on to `seq`, which also locks the row. Return False if another has moved it first."""
     query = users.update().where(users.c.id == user.id, users.c.embedded_seq == user.embedded_seq)
     return connection.execute(query.values(embedded_seq=seq, embedding_until=None, embedding_attempts=0)).rowcount > 0
 

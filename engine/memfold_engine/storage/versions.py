@@ -55,7 +55,7 @@ def current_notes(connection: sa.Connection, user: User | Coverage) -> list[int]
 def share_notes(
     connection: sa.Connection, user: User, current: StoredVersion | None, entries: Sequence[Entry]
 ) -> list[int]:
-    """Numbers for the entries: that of the same note in the current version, or else of a new row."""
+    """Return a note number for each entry. A note that `current` already holds keeps its row; others get new rows."""
     stored = notes.load(connection, user.id, current.notes if current else [])
     known = {_identity(entry): number for number, entry in stored.items()}
     numbers, new = [], {}
@@ -94,7 +94,7 @@ def make_current(
 
 
 def rewrite(connection: sa.Connection, user_id: int, version: StoredVersion) -> None:
-    """Only erasure changes a version."""
+    """Save a changed version. Only an erasure changes one."""
     row = version.summary.model_dump(include={"tokens", "note_count", "events", "source_tokens"})
     chosen = versions.update().where(versions.c.user_id == user_id, versions.c.number == version.summary.version)
     connection.execute(chosen.values(notes=version.notes, **row))
