@@ -7,7 +7,6 @@ from typing import Any, Self
 import redis
 from redis.backoff import ExponentialWithJitterBackoff
 from redis.retry import Retry
-from redis.typing import EncodableT, FieldT
 
 from memfold.settings import load_settings, without_secrets
 from memfold.validation import EventLike, many_events, one_event, valid_name
@@ -30,7 +29,9 @@ class Producer:
             raise Misconfigured("MEMFOLD_REDIS_URL is not set; set it, or send over HTTP with memfold.Client")
         self._server = without_secrets(url)
         tenant = valid_name("tenant", tenant)
-        self._tenant_field: dict[FieldT, EncodableT] = {} if tenant == DEFAULT_TENANT else {"tenant": tenant}
+        tenant_field = [] if tenant == DEFAULT_TENANT else ["tenant", tenant]
+        # The command has no MAXLEN, because trimming would drop entries that no worker has read.
+        self._arguments = [word.encode() for word in (STREAM, "*", *tenant_field, "event")]
         self._retry = Retry(ExponentialWithJitterBackoff(base=0.05, cap=0.5), retries=2)
         try:
             self._redis = redis.Redis.from_url(url, socket_connect_timeout=3, socket_timeout=10)
@@ -75,8 +76,8 @@ class Producer:
     def _add_to_stream(self, payloads: list[bytes]) -> None:
         pipeline = self._redis.pipeline(transaction=False)
         for payload in payloads:
-            # The stream has no `maxlen`, because trimming would drop entries that no worker has read.
-            pipeline.xadd(STREAM, {**self._tenant_field, "event": payload})
+            # This is faster than `xadd`, which would check its options and encode the same words for each event.
+            pipeline.execute_command("XADD", *self._arguments, payload)  # type: ignore[no-untyped-call]
         # If the pipeline raised the error itself, it would add the command, and so the user's text, to the message.
         for reply in pipeline.execute(raise_on_error=False):
             if isinstance(reply, redis.RedisError):
