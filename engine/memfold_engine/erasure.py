@@ -197,6 +197,7 @@ def _forget(
     passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs), True)
     queries.clear(connection, user.id)
     _rewrite_labels(connection, user, topics, erased)
+    _remove_from_replaced_by(connection, user, entries, ids)
     cut = _cut_notes(connection, user, touched, ids, count)
     remaining = {number: entry for number, entry in entries.items() if number not in touched} | cut
     user.events -= len(erased)
@@ -220,6 +221,17 @@ def _rewrite_labels(connection: sa.Connection, user: User, topics: set[int | Non
     labels = notes.labels(connection, user.id)
     changed = {number: UNNAMED if number in topics else without_words_of(text, said) for number, text in labels.items()}
     notes.set_labels(connection, user.id, changed)
+
+
+def _remove_from_replaced_by(connection: sa.Connection, user: User, entries: dict[int, Entry], ids: set[str]) -> None:
+    changed = {
+        number: tuple(event for event in entry.note.replaced_by if event not in ids)
+        for number, entry in entries.items()
+        if not ids.isdisjoint(entry.note.replaced_by)
+    }
+    for number, rest in changed.items():
+        entries[number].note = entries[number].note.model_copy(update={"replaced_by": rest})
+    notes.set_replaced_by(connection, user.id, changed)
 
 
 def _cut_notes(
@@ -247,9 +259,9 @@ def _rewrite_versions(
     for version in stored:
         summary = version.summary
         if touched.intersection(version.notes):
-            numbers = [number for number in version.notes if number in entries]
-            kept, _, summary.tokens = trim([entries[number] for number in numbers], summary.budget, count)
-            version.notes, summary.note_count = numbers[: len(kept)], len(kept)
+            numbers = {entries[number]: number for number in version.notes if number in entries}
+            kept, _, summary.tokens = trim(list(numbers), summary.budget, count)
+            version.notes, summary.note_count = [numbers[entry] for entry in kept], len(kept)
         versions.rewrite(connection, user.id, version)
         if summary.version == user.version:
             user.version_tokens = summary.tokens

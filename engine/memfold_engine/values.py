@@ -20,6 +20,7 @@ PART_BITS = 16
 # The longest silence within a sitting. A conversation's id is evidence too, so with one a reply may come the next day.
 _PAUSE, _PAUSE_IN_A_CONVERSATION = timedelta(hours=3), timedelta(hours=24)
 _MACHINE_ROLES = frozenset(("assistant", "ai", "bot", "model", "system", "developer", "tool", "function"))
+_TOOL_ROLES, _USER_ROLES = frozenset(("tool", "function")), frozenset(("user", "human"))
 
 
 def is_machine(role: str | None) -> bool:
@@ -65,6 +66,8 @@ class Passage:
     previous: int | None = None
     """The seq of the event before it in its conversation."""
     vector: Vector = field(default_factory=lambda: NO_VECTOR)
+    replaced_by: tuple[str, ...] = ()
+    """The ids of the events that name this one in `replaces`."""
 
     @property
     def seq(self) -> int:
@@ -79,6 +82,15 @@ class Passage:
         return is_machine(self.role or self.speaker)
 
     @property
+    def is_tool(self) -> bool:
+        return (self.role or self.speaker or "").lower() in _TOOL_ROLES
+
+    @property
+    def is_user(self) -> bool:
+        """Whether the app says that the user wrote it. An event with no role may be a document or anyone's words."""
+        return (self.role or self.speaker or "").lower() in _USER_ROLES
+
+    @property
     def order(self) -> tuple[datetime, int]:
         return self.time, self.key
 
@@ -87,7 +99,7 @@ class Passage:
         return self.conversation == other.conversation and abs(self.time - other.time) <= pause
 
 
-class Part(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of a note's text, with the events that its words came from, so that erasure can take just that."""
 
     length: int
@@ -109,13 +121,15 @@ class Entry:
     note: Note
     key: int
     """The key of its first passage, which orders notes of the same moment."""
-    parts: tuple[Part, ...] = ()
+    parts: tuple[Stretch, ...] = ()
     conversation: str | None = None
     vector: Vector = field(default_factory=lambda: NO_VECTOR)
     tokens: int = 0
     """Of its rendered line; 0 if not counted yet."""
     passage: Passage | None = None
     """Set if the note is this passage word for word."""
+    needs: tuple[int, ...] = ()
+    """The keys of the passages whose notes must be shown with this one."""
     rendered: Rendered | None = field(default=None, init=False)
     """Kept once worked out, since a version's entries go into every context."""
 
@@ -143,7 +157,15 @@ def verbatim(passage: Passage, tokens: int = 0) -> Entry:
         sources=(passage.event,),
         kind="verbatim" if passage.parts == 1 else "extract",
         pinned=passage.pinned,
+        part="standing" if passage.pinned else "body",
+        replaced_by=passage.replaced_by,
     )
     return Entry(
-        note, passage.key, (Part(len(note.text), note.sources),), passage.conversation, passage.vector, tokens, passage
+        note,
+        passage.key,
+        (Stretch(len(note.text), note.sources),),
+        passage.conversation,
+        passage.vector,
+        tokens,
+        passage,
     )

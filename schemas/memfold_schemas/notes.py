@@ -11,6 +11,7 @@ from memfold_schemas.requests import RequestBody
 
 Kind = Literal["verbatim", "extract", "summary", "digest"]
 Period = Literal["day", "week", "month"]
+Part = Literal["standing", "body", "recent"]
 Scope = Literal["all", "notes", "events"]
 Budget = Annotated[int, Field(ge=0, le=limits.BUDGET_TOKENS)]
 
@@ -31,6 +32,10 @@ class Note(BaseModel):
     topic_id: int | None = Field(default=None, description="The topic's identity, the same from version to version.")
     period: Period = Field(default="day", description="The span that the note's heading names.")
     pinned: bool = False
+    part: Part = Field(
+        default="body", description="A context has the standing part, then the body, then the last turns."
+    )
+    replaced_by: tuple[str, ...] = Field(default=(), description="Ids of the events that changed what it says.")
 
 
 class Omitted(BaseModel):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.extracts import question_answered
 from memfold_engine.compression.selection import note_of
-from memfold_engine.values import Entry, Part, Passage, centre, verbatim
+from memfold_engine.values import Entry, Passage, Stretch, centre, verbatim
 from memfold_schemas.notes import Kind, Note
 
 MOST_SOURCES = 256
@@ -28,7 +28,7 @@ def pinned_entry(event: Passage, preceding: Passage | None) -> Entry:
         text, sources = f"“{question}” — {event.text}", (preceding.event, event.event)
         note = entry.note.model_copy(update={"text": text, "sources": sources})
         # The question is a part of its own, so that erasing it leaves the answer.
-        parts = Part(len(text) - len(event.text) - 1, sources), Part(len(event.text), (event.event,))
+        parts = Stretch(len(text) - len(event.text) - 1, sources), Stretch(len(event.text), (event.event,))
         return Entry(note, event.key, parts, event.conversation, event.vector)
     return entry
 
@@ -53,7 +53,7 @@ def _note(group: Sequence[Candidate], labels: Mapping[int, str]) -> Entry:
         period=lead.period,
         pinned=any(candidate.passage.pinned for candidate in group),
     )
-    parts = tuple(Part(len(text), cite(c.supports, ())) for text, c in zip(texts, group, strict=True))
+    parts = tuple(Stretch(len(text), cite(c.supports, ())) for text, c in zip(texts, group, strict=True))
     conversations = {candidate.passage.conversation for candidate in group}
     conversation = conversations.pop() if len(conversations) == 1 else None
     return Entry(note, lead.passage.key, parts, conversation, centre([candidate.vector for candidate in group]))

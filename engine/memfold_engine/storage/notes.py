@@ -1,6 +1,6 @@
 """Queries on notes and topics. A note's row is shared by every version that holds it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from memfold_engine.storage.columns import at_offset, offset_of
 from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import notes, topics
-from memfold_engine.values import NO_VECTOR, Entry, Part, Vector
+from memfold_engine.values import NO_VECTOR, Entry, Stretch, Vector
 from memfold_schemas.notes import Note
 
+_NOTE_FIELDS = {"text", "time", "speaker", "sources", "kind", "period", "pinned", "part", "replaced_by"}
 _COLUMNS = [column for column in notes.c if column.name != "vector"]
 _SELECT = sa.select(*_COLUMNS, topics.c.label).outerjoin_from(
     notes, topics, (topics.c.user_id == notes.c.user_id) & (topics.c.number == notes.c.topic)
@@ -45,19 +46,22 @@ def _entry(row: Any, vector: Vector) -> Entry:
         topic_id=row.topic,
         period=row.period,
         pinned=row.pinned,
+        part=row.part,
+        replaced_by=row.replaced_by,
     )
-    parts = tuple(Part(length, tuple(ids)) for length, ids in row.parts)
-    return Entry(note, row.key, parts, row.conversation, vector, row.tokens)
+    parts = tuple(Stretch(length, tuple(ids)) for length, ids in row.parts)
+    return Entry(note, row.key, parts, row.conversation, vector, row.tokens, needs=tuple(row.needs))
 
 
 def _row(entry: Entry) -> dict[str, Any]:
     note = entry.note
-    return note.model_dump(include={"text", "time", "speaker", "sources", "kind", "period", "pinned"}) | {
+    return note.model_dump(include=_NOTE_FIELDS) | {
         "utc_offset": offset_of(note.time),
         "topic": note.topic_id,
         "tokens": entry.tokens,
         "key": entry.key,
         "parts": entry.parts,
+        "needs": entry.needs,
         "conversation": entry.conversation,
         "vector": entry.vector,
     }
@@ -72,6 +76,12 @@ def insert(connection: sa.Connection, user_id: int, entries: Mapping[int, Entry]
 def rewrite(connection: sa.Connection, user_id: int, number: int, entry: Entry) -> None:
     """Only erasure changes a note."""
     connection.execute(notes.update().where(notes.c.user_id == user_id, notes.c.number == number).values(_row(entry)))
+
+
+def set_replaced_by(connection: sa.Connection, user_id: int, changed: Mapping[int, Sequence[str]]) -> None:
+    if changed:
+        statement = notes.update().where(notes.c.user_id == user_id, notes.c.number == sa.bindparam("note"))
+        connection.execute(statement, [{"note": number, "replaced_by": ids} for number, ids in changed.items()])
 
 
 def set_vectors(connection: sa.Connection, user_id: int, vectors: Mapping[int, Vector]) -> None:

@@ -62,7 +62,7 @@ users = Table(
     *_required(BigInteger, "revision", "erasures", "events", "source_tokens", "new_events", "new_tokens"),
     *_required(BigInteger, "last_seq", "embedded_seq", "indexed_seq", "folded_seq", "clustered_events", "last_note"),
     *_required(Integer, "version_tokens", "llm_failures", "embedding_attempts"),
-    *_required(Boolean, "held", "has_open_run"),
+    *_required(Boolean, "held", "has_open_run", "uses_replaces"),
     *_optional(Integer, "version", "indexed_version", "target_tokens"),
     *_optional(Text, "last_heading", "lease_token"),
     *_optional(Moment, "last_event_at", "clustered_at", "crossed_at", "upgrade_at"),
@@ -95,14 +95,21 @@ events = Table(
     *_optional(Text, "set_aside"),
     # How often the process has died while it tried this event alone.
     *_optional(Integer, "strikes"),
+    # The ids that the event names in `replaces`, and the ids of the events that replace it. Each is a JSON list, or
+    # null if there are none.
+    *_optional(Text, "replaces", "replaced_by"),
     UniqueConstraint("user_id", "id"),
     Index("ix_events_time", "user_id", "time", "seq"),
     Index("ix_events_conversation", "user_id", "conversation", "time", "seq"),
-    # These two partial indexes need exactly these columns. With others, SQLite ignores them and reads all of the user's
+    # These partial indexes need exactly these columns. With others, SQLite ignores them and reads all of the user's
     # events.
     Index("ix_events_pinned", "user_id", "pinned", "seq", **_where("pinned = true")),
     Index("ix_events_set_aside", "user_id", "seq", **_where("set_aside IS NOT NULL")),
+    Index("ix_events_replaced", "user_id", "seq", **_where("replaced_by IS NOT NULL")),
 )
+
+# A row says that `event` names the id `replaced` in its `replaces`. No event need have that id yet.
+replacements = Table("replacements", metadata, _owner(), _key("replaced", Text), _key("event", Text))
 
 passages = Table(
     "passages",
@@ -148,11 +155,11 @@ notes = Table(
     metadata,
     _owner(),
     _key("number", BigInteger),
-    *_required(Text, "kind", "period", "text"),
+    *_required(Text, "kind", "period", "part", "text"),
     *_required(Moment, "time"),
     *_required(Integer, "utc_offset", "tokens"),
     *_required(BigInteger, "key"),
-    *_required(JSON, "sources", "parts"),
+    *_required(JSON, "sources", "parts", "replaced_by", "needs"),
     *_required(Boolean, "pinned"),
     *_optional(Text, "speaker", "conversation"),
     *_optional(Integer, "topic"),

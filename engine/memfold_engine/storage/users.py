@@ -43,6 +43,8 @@ class User(Pressure):
     target_tokens: int | None = None
     llm_failures: int = 0
     has_open_run: bool = False
+    uses_replaces: bool = False
+    """Whether any event of theirs has had `replaces`. Storing other users' events skips the search for replacements."""
     lease_token: str | None = None
     not_before: datetime | None = None
     """When the lease expires. If there is no lease, this is when the back-off after a failure ends."""

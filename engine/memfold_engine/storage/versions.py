@@ -70,7 +70,7 @@ def share_notes(
 
 
 def _identity(entry: Entry) -> tuple[object, ...]:
-    return entry.note.model_copy(update={"topic": None}), entry.key, entry.parts
+    return entry.note.model_copy(update={"topic": None}), entry.key, entry.parts, entry.needs
 
 
 def make_current(
