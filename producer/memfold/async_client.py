@@ -66,6 +66,7 @@ class AsyncClient:
         conversation: str | None = None,
         top: int | None = None,
         clusters: int | None = None,
+        dry_run: bool = False,
     ) -> Recall:
         """Return the notes and events that best answer a query, rendered for a prompt."""
         return await self._perform(
@@ -79,6 +80,7 @@ class AsyncClient:
                 conversation=conversation,
                 top=top,
                 clusters=clusters,
+                dry_run=dry_run,
             )
         )
 

@@ -136,9 +136,10 @@ def recall(
     conversation: str | None = None,
     top: int | None = None,
     clusters: int | None = None,
+    dry_run: bool = False,
 ) -> Call[Recall]:
     filters = {"scope": scope, "since": since, "until": until, "conversation": conversation}
-    body = _body(RecallRequest, query=query, budget=budget, top=top, clusters=clusters, **filters)
+    body = _body(RecallRequest, query=query, budget=budget, top=top, clusters=clusters, dry_run=dry_run, **filters)
     return Call("POST", f"{_user(user)}/recall", Recall, body=body)
 
 

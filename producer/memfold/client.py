@@ -65,6 +65,7 @@ class Client:
         conversation: str | None = None,
         top: int | None = None,
         clusters: int | None = None,
+        dry_run: bool = False,
     ) -> Recall:
         """Return the notes and events that best answer a query, rendered for a prompt."""
         return self._perform(
@@ -78,6 +79,7 @@ class Client:
                 conversation=conversation,
                 top=top,
                 clusters=clusters,
+                dry_run=dry_run,
             )
         )
 

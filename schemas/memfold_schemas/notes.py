@@ -32,6 +32,7 @@ class Note(BaseModel):
     topic_id: int | None = Field(default=None, description="The topic's identity, the same from version to version.")
     period: Period = Field(default="day", description="The span that the note's heading names.")
     pinned: bool = False
+    score: float | None = Field(default=None, description="In a recall, how well the note matches, from 0 to 1.")
     part: Part = Field(
         default="body", description="A context has the standing part, then the body, then the last turns."
     )
@@ -65,6 +66,7 @@ class RecallRequest(RequestBody):
     conversation: Name | None = None
     top: int | None = Field(default=None, ge=1, le=500, description="Retrieve at most this many memories.")
     clusters: int | None = Field(default=None, ge=1, le=100, description="Merge them into this many groups.")
+    dry_run: bool = Field(default=False, description="Do not count this query towards salience.")
 
     @model_validator(mode="after")
     def _times_in_order(self) -> Self:

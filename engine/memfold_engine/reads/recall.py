@@ -40,7 +40,7 @@ def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
     budget = RECALL_TOKENS if request.budget is None else request.budget
     search = _Search(engine, user, request, budget)
     ranked = rank(request.query, search.vector, search.entries())
-    if search.vector.size:
+    if search.vector.size and not request.dry_run:
         engine.query_log.add(user, search.vector)
     prompt = Prompt(budget, engine.tokenizer.count)
     pack_recall(request.query, ranked, prompt, request.top, condense=request.scope == "all")

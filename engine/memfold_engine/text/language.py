@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from memfold_engine.text.calendar import Calendar
 from memfold_schemas.notes import Period
 
 Words = frozenset[str]
@@ -43,6 +44,8 @@ class Language:
 
     code: str = "und"
     """The ISO 639 code, which also chooses the word frequencies and the rules for splitting sentences."""
+
+    calendar: Calendar = field(default_factory=Calendar)
 
     # Word classes.
     first_person: Words = frozenset()

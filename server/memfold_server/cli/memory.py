@@ -46,6 +46,7 @@ def recall(
     conversation: options.Conversation = None,
     top: Annotated[int | None, typer.Option(help="Retrieve at most this many memories.")] = None,
     clusters: Annotated[int | None, typer.Option(help="Merge them into this many groups.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Do not count this query towards salience.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Print the notes and events that best answer a query."""
@@ -60,6 +61,7 @@ def recall(
             conversation=conversation,
             top=top,
             clusters=clusters,
+            dry_run=dry_run,
         )
     if as_json:
         show_json(reply)

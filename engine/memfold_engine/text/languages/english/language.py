@@ -2,6 +2,7 @@
 
 from memfold_engine.text.language import Language, word_set
 from memfold_engine.text.languages.english import (
+    calendar,
     clauses,
     cues,
     dates,
@@ -16,6 +17,7 @@ from memfold_engine.text.languages.english import (
 
 LANGUAGE = Language(
     code="en",
+    calendar=calendar.CALENDAR,
     first_person=word_classes.FIRST_PERSON,
     second_person=word_classes.SECOND_PERSON,
     third_person=word_classes.THIRD_PERSON,
