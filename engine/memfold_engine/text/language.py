@@ -1,7 +1,7 @@
 """A language as one value: its word classes, its cues, and the functions that reword it."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -19,19 +19,21 @@ NEVER = re.compile(r"\A(?!)")
 class Cue:
     """A pattern in lower case. Lowering the text instead of ignoring case makes a search three times as fast."""
 
-    def __init__(self, pattern: str) -> None:
-        self.pattern = re.compile(pattern)
+    def __init__(self, anywhere: str = "", whole: Sequence[str] = ()) -> None:
+        self.anywhere, self.whole = anywhere, whole
+        bounded = rf"\b(?=\w)(?:{'|'.join(whole)})\b" if whole else ""
+        self.pattern = re.compile("|".join(filter(None, (anywhere, bounded))) or NEVER.pattern)
 
     def search(self, text: str) -> bool:
         return self.pattern.search(text.lower()) is not None
 
 
-NO_CUE = Cue(NEVER.pattern)
+NO_CUE = Cue()
 
 
 def any_of(*phrases: str) -> Cue:
     """A cue that matches whole words or phrases. For a stem, or a script without spaces, use `Cue` itself."""
-    return Cue(rf"\b(?:{'|'.join(phrases)})\b")
+    return Cue(whole=phrases)
 
 
 def word_set(text: str) -> Words:

@@ -49,7 +49,7 @@ def any_language() -> Language:
             case re.Pattern():
                 merged[name] = _either(values)
             case Cue():
-                merged[name] = Cue(_either([cue.pattern for cue in values]).pattern)
+                merged[name] = _any_cue(values)
     return Language(
         **merged,
         is_certain=lambda sentence: any(language.is_certain(sentence) for language in languages),
@@ -61,3 +61,9 @@ def any_language() -> Language:
 def _either(patterns: Sequence[Pattern]) -> Pattern:
     scoped = (f"(?{'i' if own.flags & re.I else ''}:{own.pattern})" for own in patterns if own != NEVER)
     return re.compile("|".join(scoped) or NEVER.pattern)
+
+
+def _any_cue(cues: Sequence[Cue]) -> Cue:
+    """All whole phrases share one test for the start of a word, so the search skips the rest of each word."""
+    anywhere = dict.fromkeys(cue.anywhere for cue in cues if cue.anywhere)
+    return Cue("|".join(anywhere), [phrase for cue in cues for phrase in cue.whole])

@@ -1,5 +1,7 @@
 """French."""
 
+import re
+
 from memfold_engine.text.calendar import Calendar
 from memfold_engine.text.language import Cue, Language, any_of, word_set
 from memfold_engine.text.words import normalise
@@ -32,8 +34,44 @@ _CALENDAR = Calendar(
 
 LANGUAGE = Language(
     code="fr",
+    first_person=word_set(
+        normalise("je j'ai j'aime j'habite j'étais j'avais j'adore moi mon mes nous notre nos m'a m'appelle")
+    ),
+    second_person=word_set(normalise("tu toi te tes vous votre vos t'as")),
+    third_person=word_set(normalise("il elle ils elles lui eux leur leurs sa ses")),
+    demonstratives=word_set(normalise("ce cet cette ces ça cela ceci c'est c'était")),
+    negations=word_set(normalise("pas jamais aucun aucune sans rien non ni")),
+    small_talk=word_set(
+        normalise(
+            "bonjour bonsoir salut coucou merci revoir génial parfait super d'accord bravo désolé désolée ouais mdr "
+            "voilà haha"
+        )
+    ),
+    yes_words=word_set(normalise("oui ouais d'accord")),
+    no_words=word_set(normalise("non jamais")),
+    change=any_of(
+        r"n(?:e |['’])(?:\w+ ){1,2}plus|maintenant|désormais|finalement|au lieu d[eu]|à la place|déménagé|arrêté",
+        "quitté|démissionné|annulée?|résilié|terminée?|vendue?|remplacée?|changé|reportée?|déplacée?|décalée?",
+        "décédée?|est morte?|rompu|séparé(?:e?s)?|divorcé|voulais dire|me suis trompée?",
+        "je (?:plaisante|rigole|blague)|une blague|en fait|oublie[z]?",
+    ),
+    relative_time=any_of(
+        "hier(?= soir| matin|,| j| on| nous)|avant-hier|aujourd['’]hui|demain|récemment",
+        r"ce (?:soir|matin|week-end|mois)|cette (?:semaine|année|nuit)|il y a \w+ (?:jours?|semaines?|mois|ans?)",
+        "(?:semaine|mois|année|an) (?:derni[eè]re?|prochaine?)|lundi|mardi|mercredi|jeudi|vendredi|samedi",
+        "dimanche",
+    ),
+    vital=Cue("allerg|intoléran|diabèt|diabét|enceinte|cœliaque|médicament|épilep|asthme|végétarien|végan"),
+    lasting=any_of(
+        r"toujours|jamais|désormais|dorénavant|à partir de maintenant|préf[èé]r\w+|déteste",
+        "j['’](?:aime|adore|habite)|n['’]aime pas|d['’]habitude|chaque|tous les|je travaille|[ms]['’]appelle",
+        "décidé",
+    ),
+    yes_or_no=re.compile(r"(?:oui|ouais|non(?![-\w])|jamais|bien sûr|d['’]accord|pas encore|pas vraiment)\b", re.I),
+    open_question=re.compile(
+        r"\b(?:quoi|quel(?:le)?s?|quand|où|pourquoi|combien|qui est|qu['’]est-ce|comment (?:est|ça|tu|vous|vas|"
+        r"allez|s|t))\b",
+        re.I,
+    ),
     calendar=_CALENDAR,
-    negations=word_set(normalise("pas jamais aucun sans rien non")),
-    change=any_of("déménagé|arrêté|maintenant"),
-    vital=Cue("allerg"),
 )

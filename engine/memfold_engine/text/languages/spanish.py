@@ -1,5 +1,7 @@
 """Spanish."""
 
+import re
+
 from memfold_engine.text.calendar import Calendar
 from memfold_engine.text.language import Cue, Language, any_of, word_set
 from memfold_engine.text.words import normalise
@@ -32,8 +34,42 @@ _CALENDAR = Calendar(
 
 LANGUAGE = Language(
     code="es",
+    first_person=word_set(
+        normalise(
+            "yo mi mis conmigo mío mía nosotros nosotras nos nuestro nuestra nuestros nuestras estoy tengo voy quiero"
+        )
+    ),
+    second_person=word_set(normalise("tú tus te ti contigo usted ustedes vosotros vuestro eres estás tienes puedes")),
+    third_person=word_set(normalise("él ella ellos ellas su sus")),
+    demonstratives=word_set(normalise("esto eso ese esa este esos esas estos aquello")),
+    negations=word_set(normalise("no nunca nada jamás tampoco nadie ningún ninguno ninguna ni")),
+    small_talk=word_set(
+        normalise(
+            "hola adiós gracias vale genial perfecto estupendo bueno buenas buenos claro jaja jajaja vaya perdón "
+            "encantado guay"
+        )
+    ),
+    yes_words=word_set(normalise("sí claro vale")),
+    no_words=word_set(normalise("no nunca")),
+    change=any_of(
+        "ya no|ahora|ahora mismo|en (?:vez|lugar) de|al final|mud(?:é|ó|amos|ado)|dej(?:é|ó|amos|ado)",
+        "cambi(?:é|ó|amos|ado|o de)|cancel(?:é|ó|amos|ad[oa])|anul(?:é|ó|ad[oa])|termin(?:é|ó|amos)",
+        "vend(?:í|ió|imos|ido)|renunci(?:é|ó)|despidieron|murió|falleció|rompimos|separamos|divorci(?:é|amos)",
+        r"sustitu\w+|reemplaz\w+|aplaz\w+|pospu\w+|retiró|quitó|quise decir|quería decir|me equivoqué|mejor dicho",
+        r"(?:es|era) (?:una )?broma|en realidad|olvida\w*",
+    ),
+    relative_time=any_of(
+        r"ayer|anteayer|anoche|hoy|mañana|hace (?:\w+ )(?:días?|semanas?|mes|meses|años?)",
+        "(?:semana|mes|año) (?:pasad[oa]|que viene)|próxim[oa] (?:semana|mes|año)",
+        "est[ae] (?:semana|mes|año|noche|tarde)|lunes|martes|miércoles|jueves|viernes|sábado|domingo",
+    ),
+    vital=Cue(r"alerg|alérg|diabét|embarazad|celíac|celiac|medicaci|medicament|recetó|epilép|asmátic|\basma\b"),
+    lasting=any_of(
+        r"siempre|nunca|jamás|a partir de ahora|de ahora en adelante|prefier\w+|preferid[oa]|favorit[oa]|odio",
+        "me (?:gustan?|encantan?|llamo)|no soporto|normalmente|suelo|cada|todos los|vivo en",
+        "trabajo (?:en|como|de)|decid(?:í|imos)",
+    ),
+    yes_or_no=re.compile(r"(?:sí|si(?=[,.!]|$)|claro|vale|de acuerdo|por supuesto|nunca|todavía no|aún no)\b", re.I),
+    open_question=re.compile(r"\b(?:qué|cuál(?:es)?|quién(?:es)?|cuándo|dónde|cómo|cuánt[oa]s?)\b", re.I),
     calendar=_CALENDAR,
-    negations=word_set(normalise("no nunca nada jamás tampoco")),
-    change=any_of("mudé|ya no|dejé|ahora"),
-    vital=Cue("alerg|alérg"),
 )

@@ -5,7 +5,7 @@ import re
 from memfold_engine.text.language import Cue, any_of
 
 RELATIVE_TIME = any_of(
-    "yesterday|today|tonight|tomorrow|ago|recently",
+    "yesterday|today|tonight|tomorrow|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day",
     r"(?:last|next|this) (?:week|weekend|month|year|night|morning|evening|summer|winter|spring|autumn|fall|\w+day)",
 )
 HAPPENED = any_of(
@@ -17,10 +17,15 @@ HYPOTHETICAL = any_of(r"will|would|could|should|can|let's|\w+'ll|\w+'d")
 LASTING = any_of(
     r"favou?rite|prefer\w*|love|hate|always|never|usually|every|decided|chose|plan\w*|named?|called",
     "live|work|born|married|moved?|started|joined|quit|stopped|gave up|no longer",
+    "from now on|going forward|in future|dislike|can't stand|(?:don't|do not) like",
 )
 CHANGE = any_of(
     "no longer|any ?more|gave up|given up|stopped|quit|switched|changed|moved|instead|now|nowadays|these days",
     "cancell?ed|sold|broke up|replaced|rescheduled|postponed|correction|updated?|relocated",
+    "ended|resigned|retired|laid off|fired|dropped|discontinued|swapped|called off|fell through|pushed back",
+    r"died|passed away|split up|broken up|divorced|separated|(?:got|gotten) rid of|gave away|given away|renamed",
+    r"(?:took|taken) \w+ off|(?:came|come) off|(?:left|lost) (?:my|the|his|her) (?:job|company|team)|used to",
+    "i meant|my mistake|i was wrong|scratch that|make that|after all|turn(?:s|ed) out|kidding|joking|never ?mind",
 )
 # Forgetting one of these can do harm.
 VITAL = Cue(
