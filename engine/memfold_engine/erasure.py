@@ -9,7 +9,7 @@ from memfold_engine.compression.labels import UNNAMED, without_words_of
 from memfold_engine.compression.notes import without_events
 from memfold_engine.engine import Engine
 from memfold_engine.indexer import erased_points
-from memfold_engine.ingest import echoes, history_tokens, storing
+from memfold_engine.ingest import echoes, history_tokens, replacing, storing
 from memfold_engine.ingest.dead_letters import within_reach
 from memfold_engine.ingest.stream_entries import ParsedEntry, parse_entry
 from memfold_engine.prompt.copies import Saying
@@ -196,6 +196,7 @@ def _forget(
     topics = passages.delete_of_events(connection, user.id, seqs) | {e.note.topic_id for e in touched.values()}
     passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs), True)
     queries.clear(connection, user.id)
+    replacing.withdraw(connection, user, ids)
     _rewrite_labels(connection, user, topics, erased)
     _remove_from_replaced_by(connection, user, entries, ids)
     cut = _cut_notes(connection, user, touched, ids, count)

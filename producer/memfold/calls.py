@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from memfold.turns import Turn, as_events
-from memfold.validation import EventLike, many_events, valid, valid_name
+from memfold.validation import EventLike, as_json, many_events, valid, valid_name
 from memfold_schemas import errors, limits
 from memfold_schemas.events import Event, EventPage, Pin, Receipt
 from memfold_schemas.messages import Messages, MessagesRequest
@@ -89,7 +89,7 @@ def send(events: Iterable[EventLike], restore: bool) -> Iterator[Call[Receipt]]:
     waiting: dict[str, list[bytes]] = {}
     count = size = 0
     for event in many_events(events):
-        payload = event.model_dump_json(exclude_none=True, exclude={"user"}).encode()
+        payload = as_json(event, "user").encode()
         waiting.setdefault(event.user, []).append(payload)
         count, size = count + 1, size + len(payload)
         if count == SEND_EVENTS or size >= SEND_BYTES:
@@ -157,7 +157,7 @@ def messages(
 
 
 def record(user: str, *turns: Turn, conversation: str | None = None) -> Call[Receipt]:
-    said = [event.model_dump_json(exclude_none=True).encode() for event in as_events(user, turns, conversation)]
+    said = [as_json(event).encode() for event in as_events(user, turns, conversation)]
     return next(_batches({user: said}, restore=False))
 
 
@@ -223,7 +223,7 @@ def dead_letters(*, limit: int | None = None, cursor: str | None = None) -> Call
 
 
 def replay_dead_letter(id: str, event: EventLike | None = None) -> Call[Receipt]:
-    body = None if event is None else valid(Event, event).model_dump_json().encode()
+    body = None if event is None else as_json(valid(Event, event)).encode()
     return Call("POST", f"/v1/dead-letters/{_segment('id', id)}/replay", Receipt, body=body)
 
 

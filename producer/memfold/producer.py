@@ -9,7 +9,7 @@ from redis.backoff import ExponentialWithJitterBackoff
 from redis.retry import Retry
 
 from memfold.settings import load_settings, without_secrets
-from memfold.validation import EventLike, many_events, one_event, valid_name
+from memfold.validation import EventLike, as_json, many_events, one_event, valid_name
 from memfold_schemas.errors import MemfoldError, Misconfigured, Unavailable
 from memfold_schemas.events import DEFAULT_TENANT, STREAM
 
@@ -49,7 +49,7 @@ class Producer:
         size = 0
         for event in many_events(events):
             ids.append(event.id)
-            chunk.append(event.model_dump_json(exclude_none=True).encode())
+            chunk.append(as_json(event).encode())
             size += len(chunk[-1])
             if len(chunk) == CHUNK_EVENTS or size >= CHUNK_BYTES:
                 self._append(chunk)

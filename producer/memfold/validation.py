@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from memfold_schemas.errors import InvalidInput, describe
-from memfold_schemas.events import Event, Name
+from memfold_schemas.events import Event, Name, PostedEvent
 
 Model = TypeVar("Model", bound=BaseModel)
 EventLike = Event | Mapping[str, Any]
@@ -26,6 +26,11 @@ def valid_name(field: str, name: object) -> str:
         return _NAME.validate_python(name)
     except ValidationError as error:
         raise InvalidInput(describe({**problem, "loc": [field]} for problem in error.errors())) from None
+
+
+def as_json(event: PostedEvent, *left_out: str) -> str:
+    """Encode an event without its null fields, and without `replaces` if that is empty."""
+    return event.model_dump_json(exclude_none=True, exclude={*left_out} if event.replaces else {"replaces", *left_out})
 
 
 def one_event(first: str | EventLike, text: str | None, fields: Mapping[str, Any]) -> Event:

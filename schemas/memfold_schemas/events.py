@@ -9,7 +9,16 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from memfold_schemas import limits
 from memfold_schemas.requests import RequestBody
@@ -109,6 +118,19 @@ class PostedEvent(RequestBody):
     importance: float | None = Field(default=None, ge=0, le=1)
     pinned: bool = False
     metadata: Metadata = Field(default_factory=dict)
+    replaces: list[Name] = Field(
+        default_factory=list,
+        max_length=limits.REPLACED_EVENTS,
+        fail_fast=True,
+        description="Ids of the same user's events that this one makes untrue. They need not have arrived yet.",
+    )
+
+    @field_validator("replaces")
+    @classmethod
+    def _other_events(cls, ids: list[str], info: ValidationInfo) -> list[str]:
+        if info.data.get("id") in ids:
+            raise ValueError("must not name the event's own id")
+        return list(dict.fromkeys(ids))
 
     @model_validator(mode="before")
     @classmethod

@@ -5,10 +5,16 @@ import pytest
 from memfold_server.cli.main import main
 
 EVENTS = [
-    {"id": "1", "text": ' Olá,\r\n"Zé"\n', "time": "2025-03-02T23:30:00.123456-03:00", "speaker": "Ana"},
+    {
+        "id": "1",
+        "text": ' Olá,\r\n"Zé"\n',
+        "time": "2025-03-02T23:30:00.123456-03:00",
+        "speaker": "Ana",
+        "replaces": ["007"],
+    },
     {"id": "007", "text": "=cmd()", "role": "tool", "pinned": True, "importance": 0, "conversation": "c/1"},
     {"id": "3", "text": "'=x", "role": "system", "metadata": {"b": [1, None], "a": {"é": 0.5}}},
-    {"id": "4", "text": "word " * 40_000},
+    {"id": "4", "text": "word " * 40_000, "replaces": ["3", "never, sent"]},
 ]
 
 

@@ -28,11 +28,12 @@ def nested(depth):
         (limits.METADATA_BYTES, lambda size: event(metadata={"a": "x" * (size - len('{"a": ""}'))})),
         (limits.METADATA_DEPTH, lambda size: event(metadata=nested(size))),
         (limits.NAME_CHARACTERS, lambda size: event(id="𝒳" * size, conversation="𝒴" * size)),
+        (limits.REPLACED_EVENTS, lambda size: event(id="𝒳" * 256, replaces=[f"{n:𝒴>256}" for n in range(size)])),
         (limits.BATCH_EVENTS, lambda size: ("/events", {"events": [{"text": "Hi"}] * size})),
         (limits.QUERY_CHARACTERS, lambda size: ("/recall", {"query": "x" * size})),
         (limits.BUDGET_TOKENS, lambda size: ("/recall", {"query": "x", "budget": size})),
     ],
-    ids=["text", "metadata", "nesting", "name", "batch", "query", "budget"],
+    ids=["text", "metadata", "nesting", "name", "replaces", "batch", "query", "budget"],
 )
 def test_input_at_a_limit_passes_and_one_more_is_refused_by_name(each_engine, limit, request_of):
     http = client_of(each_engine)

@@ -34,7 +34,7 @@ def test_events_are_listed_by_when_they_happened_and_keep_their_offset(each_memo
 
 def test_every_field_reads_back_as_it_was_sent(each_memory):
     sent = {"id": "m-41", "text": " 我对花生过敏\r\n", "role": "user", "speaker": "Ana", "conversation": "c-7"}
-    sent |= {"importance": 0.9, "pinned": True, "metadata": {"z": [1, 2**70], "a": {"b": None}}}
+    sent |= {"importance": 0.9, "pinned": True, "replaces": ["m-40"], "metadata": {"z": [1, 2**70], "a": {"b": None}}}
     each_memory.send([sent])
     (event,) = each_memory.events()
     assert event.model_dump(exclude={"user", "time"}) == sent

@@ -81,6 +81,7 @@ events = st.builds(
     conversation=st.none() | names,
     importance=st.none() | st.floats(0, 1),
     pinned=st.booleans(),
+    replaces=st.lists(names, max_size=2),
     metadata=st.dictionaries(names, st.none() | names | st.integers(), max_size=2),
 )
 
@@ -91,6 +92,17 @@ events = st.builds(
 def test_an_export_reads_back_whole(read, write, exported):
     write(exported, out := io.StringIO())
     assert [e.model_dump(mode="json") for e in read(out.getvalue())] == [e.model_dump(mode="json") for e in exported]
+
+
+def test_a_replaces_cell_holds_one_id_or_a_json_list(read):
+    table = 'id,text,replaces\n1,Red,\n2,Blue,1\n3,Green,"[1, ""2""]"\n4,Pink,"x, y"\n'
+    assert [event.replaces for event in read(table)] == [[], ["1"], ["1", "2"], ["x, y"]]
+
+
+@pytest.mark.parametrize("cell", ["[a]", "[[1]]", "7"])
+def test_a_replaces_cell_that_is_broken_or_names_its_own_row_is_refused(read, cell):
+    with pytest.raises(InvalidInput, match="replaces"):
+        read(f"id,text,replaces\n7,Red,{cell}\n")
 
 
 def test_a_formula_is_exported_as_text():

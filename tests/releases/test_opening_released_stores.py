@@ -101,6 +101,23 @@ def test_pins_still_hold(store):
         assert all(text in client.context("ana").text for text in pinned.values())
 
 
+def test_a_released_note_is_standing_if_it_was_pinned(store):
+    with store.client() as client:
+        notes = [note for one in client.versions("ana").versions for note in client.version("ana", one.version).notes]
+    assert {(note.pinned, note.part, note.replaced_by) for note in notes} == {
+        (True, "standing", ()),
+        (False, "body", ()),
+    }
+
+
+def test_a_released_pin_can_be_replaced(own_store):
+    with own_store.client() as client:
+        client.send("ana", "The allergy test came back clear.", id="clear", replaces=["pinned"])
+        assert client.context("ana", budget=0).omitted.pinned == ["pinned-later"]
+        client.erase_event("ana", "clear")
+        assert set(client.context("ana", budget=0).omitted.pinned) == {"pinned", "pinned-later"}
+
+
 def test_erased_events_are_still_refused(store):
     with store.client() as client:
         receipt = client.send_many(store.erased)

@@ -6,6 +6,7 @@ import redis
 
 from memfold import Producer
 from memfold_engine.ingest import dead_letters, storing
+from memfold_engine.storage import replacements
 from memfold_engine.storage.stream import GROUP
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.events import STREAM, Event
@@ -42,6 +43,18 @@ def drain(intake, client):
 
 def texts(memory):
     return [event.text for event in memory.events()]
+
+
+def test_a_replacement_comes_through_the_stream_and_one_of_itself_is_a_dead_letter(engine, intake, client, redis_url):
+    with Producer(redis_url) as producer:
+        producer.send("ana", "The door code is 88.", id="new", replaces=["old"])
+    add(client, text="The door code is 17.", id="old")
+    add(client, text="The door has no code.", id="loop", replaces=["loop"])
+    drain(intake, client)
+    with engine.database.read() as connection:
+        assert replacements.of_user(connection, Memory(engine).row().id) == {"old": ("new",)}
+    [dead] = dead_letters.list_dead(engine, "default", None, 10).dead_letters
+    assert dead.reason == "replaces: must not name the event's own id"
 
 
 def fail_once(monkeypatch, owner, name, intake):

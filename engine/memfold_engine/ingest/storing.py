@@ -1,12 +1,13 @@
 """Storing events, whether they come from an HTTP request or from the Redis stream."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from memfold_engine.engine import Engine
+from memfold_engine.ingest import replacing
 from memfold_engine.ingest.echoes import Echoes, without_erased_lines
 from memfold_engine.prompt.packing import line_tokens
 from memfold_engine.prompt.rendering import heading
@@ -72,8 +73,7 @@ def store(
             texts[user.id, event.id] = event.text
             size = tokens if event.text == sent.text else count_line(engine, event)
             accepted[owner].append((event, size))
-    rows = [row for owner, own in accepted.items() for row in _admit_all(engine, connection, locked[owner], own)]
-    _write(engine, connection, list(locked.values()), rows)
+    _write(engine, connection, locked, accepted)
     return outcomes
 
 
@@ -82,6 +82,7 @@ def store_again(engine: Engine, connection: sa.Connection, user: User, cut: Sequ
     sized = [(event, count_line(engine, event)) for event in cut]
     if rows := _admit_all(engine, connection, user, sized):
         events.insert(connection, rows)
+        replacing.record(connection, user, cut)
 
 
 def _unerased(
@@ -129,14 +130,20 @@ def _admit(engine: Engine, user: User, event: PostedEvent, tokens: int, fresh_te
     return events.to_row(event, user.id, user.last_seq, tokens, fresh_text)
 
 
-def _write(engine: Engine, connection: sa.Connection, locked: list[User], rows: list[dict[str, Any]]) -> None:
-    grown = {row["user_id"] for row in rows}
-    if changed := [user for user in locked if user.id in grown]:
+def _write(
+    engine: Engine,
+    connection: sa.Connection,
+    locked: Mapping[Owner, User],
+    accepted: Mapping[Owner, Sequence[tuple[PostedEvent, int]]],
+) -> None:
+    if changed := [user for owner, user in locked.items() if owner in accepted]:
+        rows = [row for owner, own in accepted.items() for row in _admit_all(engine, connection, locked[owner], own)]
+        events.insert(connection, rows)
         for user in changed:
             user.last_event_at, user.held = now(), False
-        events.insert(connection, rows)
+            replacing.record(connection, user, [event for event, _ in accepted[user.owner]])
         users.save(connection, engine.thresholds, *changed)
-        outbox.add(connection, grown)
+        outbox.add(connection, {user.id for user in changed})
     # A redelivery for an erased user must not bring back even their name.
-    if empty := [user.id for user in locked if not (user.last_seq or user.version or user.has_open_run)]:
+    if empty := [user.id for user in locked.values() if not (user.last_seq or user.version or user.has_open_run)]:
         users.delete(connection, empty)

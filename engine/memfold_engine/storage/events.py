@@ -18,7 +18,9 @@ from memfold_schemas.limits import PAGE_CHARACTERS
 
 BODY = sa.func.coalesce(events.c.fresh_text, events.c.text)
 """The part of an event's text that counts as memory: all of it, less any echo of a context."""
-FACTS = tuple(events.c[name] for name in "id time utc_offset speaker role conversation importance pinned".split())
+FACTS = tuple(
+    events.c["id", "time", "utc_offset", "speaker", "role", "conversation", "importance", "pinned", "replaced_by"]
+)
 
 
 class Window(NamedTuple):
@@ -31,6 +33,14 @@ class Window(NamedTuple):
     def holds(self, time: datetime, conversation: str | None) -> bool:
         in_time = (not self.since or time >= self.since) and (not self.until or time < self.until)
         return in_time and self.conversation in (None, conversation)
+
+
+def ids_as_text(ids: Sequence[str]) -> str | None:
+    return json.dumps(ids, ensure_ascii=False) if ids else None
+
+
+def ids_from_text(text: str | None) -> tuple[str, ...]:
+    return tuple(json.loads(text)) if text else ()
 
 
 def to_row(event: PostedEvent, user_id: int, seq: int, tokens: int, fresh_text: str | None) -> dict[str, Any]:
@@ -49,14 +59,17 @@ def to_row(event: PostedEvent, user_id: int, seq: int, tokens: int, fresh_text: 
         "importance": event.importance,
         "metadata": json.dumps(event.metadata, ensure_ascii=False) if event.metadata else None,
         "fresh_text": fresh_text,
+        "replaces": ids_as_text(event.replaces),
     }
 
 
 def to_passage(key: int, text: str, facts: Sequence[Any]) -> Passage:
     """`facts` are the values of the columns in FACTS."""
-    event, time, offset, speaker, role, conversation, importance, pinned = facts
+    event, time, offset, speaker, role, conversation, importance, pinned, replaced_by = facts
     when = at_offset(time, offset)
-    return Passage(key, event, text, when, speaker or role, role, conversation or None, importance, pinned)
+    passage = Passage(key, event, text, when, speaker or role, role, conversation or None, importance, pinned)
+    passage.replaced_by = ids_from_text(replaced_by)
+    return passage
 
 
 def insert(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
@@ -111,7 +124,7 @@ def slice_end(connection: sa.Connection, user_id: int, after: int, through: int,
 _OF_USER = events.c.user_id == sa.bindparam("user_id")
 _NEW = _OF_USER & events.c.seq.between(sa.bindparam("first"), sa.bindparam("last"))
 _ALL_NEW = sa.select(events.c.seq, events.c.tokens, BODY, *FACTS).where(_NEW).order_by(events.c.seq)
-_PINNED_IDS = sa.select(events.c.seq, events.c.id).where(_OF_USER, _PINNED)
+_PINNED_IDS = sa.select(events.c.seq, events.c.id).where(_OF_USER, _PINNED, events.c.replaced_by.is_(None))
 
 
 def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[list[tuple[Passage, int]], int]:
@@ -139,7 +152,7 @@ def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[l
 
 
 def pinned(connection: sa.Connection, user_id: int) -> dict[int, str]:
-    """Return the ids of the pinned events, by seq."""
+    """Return the ids of the pinned events that nothing has replaced, by seq."""
     return dict(connection.execute(_PINNED_IDS, {"user_id": user_id}).all())
 
 
@@ -175,7 +188,8 @@ def page(
     if after:
         query = query.where(sa.tuple_(events.c.time, events.c.seq) > after)
     query = query.order_by(events.c.time, events.c.seq)
-    size = sa.func.length(events.c.text) + sa.func.coalesce(sa.func.length(events.c.metadata), 0)
+    text, metadata, replaces = (sa.func.length(column) for column in events.c["text", "metadata", "replaces"])
+    size = text + sa.func.coalesce(metadata, 0) + sa.func.coalesce(replaces, 0)
     sizes = list(connection.scalars(query.with_only_columns(size).limit(limit + 1)))
     fitting = min(limit, sum(total <= PAGE_CHARACTERS for total in accumulate(sizes)))
     return [(row.seq, _event(user, row)) for row in connection.execute(query.limit(fitting))], len(sizes) > fitting
@@ -198,6 +212,7 @@ def _event(user: User, row: Any) -> Event:
         importance=row.importance,
         pinned=row.pinned,
         metadata=json.loads(row.metadata or "{}"),
+        replaces=list(ids_from_text(row.replaces)),
     )
 
 

@@ -135,6 +135,14 @@ def delete_of_events(connection: sa.Connection, user_id: int, seqs: Collection[i
     return topics
 
 
+def return_to_pool(connection: sa.Connection, user_id: int, seqs: Iterable[int]) -> None:
+    """Put these events' passages back in the pool, so that the next run considers them again."""
+    pool = load_pool(connection, user_id)
+    spans = keys_of_events(connection, user_id, [seq for seq in seqs if seq <= pool.through_seq])
+    pool.topics = {key: None for span in spans for key in span} | pool.topics
+    save_pool(connection, user_id, pool)
+
+
 @dataclass
 class Pool:
     """The best passages of a history, enough to fill a few budgets.

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from typing import IO
 
 from memfold.files.cells import escape
+from memfold.validation import as_json
 from memfold_schemas.events import Event
 
 
 def write_json_lines(events: Iterable[Event], out: IO[str]) -> None:
     for event in events:
-        out.write(event.model_dump_json(exclude_none=True) + "\n")
+        out.write(as_json(event) + "\n")
 
 
 def write_csv(events: Iterable[Event], out: IO[str]) -> None:
@@ -24,6 +25,6 @@ def write_csv(events: Iterable[Event], out: IO[str]) -> None:
 
 
 def _cell(value: object) -> str:
-    if value is None or value == {}:
+    if value in (None, {}, []):
         return ""
     return escape(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

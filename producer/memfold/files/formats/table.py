@@ -106,6 +106,8 @@ def _turn(cells: list[str], header: Header, totals: Totals) -> Turn:
         fields["time"] = f"{extras.pop(day)} {fields['time']}"
     if "importance" in fields:
         fields["importance"] = _share(fields["importance"])
+    if "replaces" in fields:
+        fields["replaces"] = _ids(fields["replaces"])
     totals.extra_columns.update(extras)
     return Turn(fields | {"metadata": extras | _metadata(fields.get("metadata", "{}"))})
 
@@ -116,6 +118,16 @@ def _share(cell: str) -> float:
         return float(cell.replace(",", ".").removesuffix("%")) / (100 if cell.endswith("%") else 1)
     except ValueError:
         raise InvalidInput("importance: must be a number from 0 to 1") from None
+
+
+def _ids(cell: str) -> Any:
+    """Read a JSON list of ids, or a single id. An id may hold a comma or a space, so the cell is never split."""
+    if not cell.startswith("["):
+        return [cell]
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        raise InvalidInput('replaces: must be one id, or a JSON list such as ["a", "b"]') from None
 
 
 def _metadata(cell: str) -> dict[str, Any]:
