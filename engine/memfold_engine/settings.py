@@ -70,6 +70,10 @@ class Settings(BaseSettings):
     judge_url: HttpUrl | None = Field(default=None, repr=False)
     judge_model: str | None = None
     judge_api_key: SecretStr | None = None
+    reader_url: HttpUrl | None = Field(default=None, repr=False)
+    reader_model: str | None = None
+    reader_api_key: SecretStr | None = None
+    reader_window: int | None = Field(default=None, ge=1024)
 
     lease_seconds: float = Field(default=60, ge=1, le=86400)
     sweep_seconds: float = Field(default=2, gt=0, le=3600)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from memfold_engine.evaluation.questions import Vocabulary
-from memfold_server.cli.evaluate import read_cases
+from tests.evaluation.samples import read_cases
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "questions.jsonl"
 ANA = {
@@ -25,14 +25,12 @@ BEN = ANA | {"user": "ben"}
 )
 def test_lines_objects_and_an_array_are_read_alike(text):
     Path("q.json").write_bytes(text.encode())
-    found = [
-        (c.user, c.events[0].user, c.events[0].time.day, c.questions[0].answer) for c in read_cases("q.json", None)
-    ]
+    found = [(c.user, c.events[0].user, c.events[0].time.day, c.questions[0].answer) for c in read_cases("q.json")]
     assert found == [("ana", "ana", 2, "Lisbon"), ("ben", "ben", 2, "Lisbon")]
 
 
 def test_the_example_finds_its_chat_from_any_folder_and_its_evidence_holds_every_answer():
-    (case,) = read_cases(str(EXAMPLE), None)
+    (case,) = read_cases(EXAMPLE)
     texts = {event.id: event.text for event in case.events}
     for question in case.questions:
         assert Vocabulary(" ".join(texts[id] for id in question.evidence)).lacks(question.key_terms()) == []

@@ -3,32 +3,50 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import normalise, terms, terms_of_word, words
 from memfold_schemas import limits
-from memfold_schemas.events import Event, Name, Text
+from memfold_schemas.events import Event, Name, Text, Time, storable
+
+UNKNOWN = "unknown"
+"""The right answer to a question that the history does not answer."""
 
 
 def _number_as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
+def _any_label(value: Any) -> str | None:
+    return None if value in (None, "") else storable(str(value))
+
+
 Wording = Annotated[Text, BeforeValidator(_number_as_text)]
 
 
 class Question(BaseModel):
-    """Other fields, such as a category, are ignored."""
+    """Other fields are ignored."""
 
     question: Annotated[Text, Field(max_length=limits.QUERY_CHARACTERS)]
     answer: Wording
     evidence: list[Name] | None = None
     keywords: list[Wording] | None = None
+    category: Annotated[str | None, BeforeValidator(_any_label)] = None
+    asked_at: Time | None = None
+    answerable: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unanswerable_needs_no_answer(cls, fields: Any) -> Any:
+        unanswerable = isinstance(fields, dict) and fields.get("answerable") is False
+        return fields | {"answer": UNKNOWN} if unanswerable else fields
 
     def key_terms(self) -> list[str]:
         """The keywords; else the answer's content words and numbers, less those that the question gives away."""
+        if not self.answerable:
+            return []
         if self.keywords:
             return list(dict.fromkeys(normalise(keyword).strip() for keyword in self.keywords))
         said, asked = _spellings(self.answer), _spellings(self.question)

@@ -38,6 +38,43 @@ class Lost(BaseModel):
     evidence: list[str]
 
 
+class Marked(BaseModel):
+    """The reader's two answers to a question. Each scores its word F1 or, if there is no answer, 1 for declining."""
+
+    user: str
+    question: str
+    category: str | None
+    answer: str | None = Field(description="Null if the history does not answer the question.")
+    from_history: str
+    from_context: str
+    history: float
+    context: float
+
+
+class Reading(BaseModel):
+    """How well the reader answered. A mean is null if it has no questions."""
+
+    questions: int
+    history: float | None = Field(description="Mean word F1 of the answers from the whole history.")
+    context: float | None = Field(description="Mean word F1 of the answers from the whole context.")
+    ratio: Ratio | None = Field(description="Context over history, with its 95% interval; null if history is 0.")
+    unanswerable: int
+    declined_history: float | None = Field(description="Share of the unanswerable questions that it declined.")
+    declined_context: float | None
+
+
+class Category(BaseModel):
+    """The figures of a result for one category of question."""
+
+    name: str
+    questions: int = Field(description="All its questions, whether or not they are scored.")
+    before: float | None
+    after: float | None
+    default: float | None
+    context: float | None
+    reader: Reading | None
+
+
 class Result(BaseModel):
     """One point of a sweep, over all users."""
 
@@ -55,12 +92,17 @@ class Result(BaseModel):
     p50_ms: float
     p95_ms: float
     lost: list[Lost]
+    categories: list[Category]
+    reader: Reading | None
+    answers: list[Marked] = Field(description="What the reader answered; empty without a reader.")
 
 
 class Report(BaseModel):
     users: int
     questions: int
     unscored: int = Field(description="Questions left out because their answer has no key term.")
+    unanswerable: int = Field(description="Questions left out because the history is not meant to answer them.")
+    reader_model: str | None
     history: float = Field(description="Quality of the whole history, uncompressed.")
     prompt_budget: int
     top: int | None

@@ -36,7 +36,8 @@ class PromptRefused(Exception):
 class Question(NamedTuple):
     system: str
     user: str
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None
+    """None asks for plain text."""
     most: int
     """Tokens of the answer, without any thinking."""
     salt: str
@@ -65,6 +66,11 @@ class Completion(NamedTuple):
         if self.filtered or not self.text.strip():
             return False
         return not self.cut_off or _END_OF_THINKING.split(self.text, 1)[-1].lstrip().startswith("{")
+
+    @property
+    def after_thinking(self) -> str:
+        """A plain-text answer, without any reasoning that the server left in front of it."""
+        return _END_OF_THINKING.split(self.text)[-1].strip()
 
     @property
     def needs_room(self) -> bool:
@@ -124,8 +130,8 @@ class Llm:
         return True
 
     def complete(self, served: Served, question: Question, spent: list[Completion]) -> Completion:
-        """Ask for a structured answer. Every reply is added to `spent`, even if this raises."""
-        with self._named_failures():
+        """Ask for an answer. Every reply is added to `spent`, even if this raises."""
+        with self._named_failures(structured=question.schema is not None):
             try:
                 completion = self._ask(served, question, spent)
             except openai.APIStatusError as error:
@@ -184,7 +190,7 @@ class Llm:
         return self._client.chat.completions.create(**request)
 
     @contextmanager
-    def _named_failures(self) -> Iterator[None]:
+    def _named_failures(self, structured: bool = False) -> Iterator[None]:
         """Turn the library's errors into memfold's. A server's message may quote the prompt, so it is left out."""
         prefix, where = self._prefix, self._where
         try:
@@ -202,8 +208,8 @@ class Llm:
             if status == 429 or status >= 500:
                 raise Unavailable(f"Status {status} from {where}.") from None
             raise Misconfigured(
-                f"Status {status} from {where}. Check {prefix}_URL (it ends in /v1) and {prefix}_MODEL, "
-                "and that the server supports json_schema replies."
+                f"Status {status} from {where}. Check {prefix}_URL (it ends in /v1) and {prefix}_MODEL"
+                + (", and that the server supports json_schema replies." if structured else ".")
             ) from None
         except ValueError:
             raise Unavailable(f"The reply of {where} is not JSON.") from None
@@ -215,15 +221,15 @@ def _server(entry: dict[str, Any]) -> str:
 
 
 def _request(served: Served, question: Question, thinks: bool) -> dict[str, Any]:
-    return {
+    request: dict[str, Any] = {
         "model": served.model,
         # The fixed instructions go first, where the prefix cache can reuse them.
         "messages": [{"role": "system", "content": question.system}, {"role": "user", "content": question.user}],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "schema": question.schema, "strict": True},
-        },
-    } | _dialect(served, question, thinks)
+    }
+    if question.schema is not None:
+        shape = {"name": "reply", "schema": question.schema, "strict": True}
+        request["response_format"] = {"type": "json_schema", "json_schema": shape}
+    return request | _dialect(served, question, thinks)
 
 
 def _dialect(served: Served, question: Question, thinks: bool) -> dict[str, Any]:
