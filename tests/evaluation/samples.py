@@ -36,7 +36,7 @@ def locomo():
             "session_11_date_time": "9:00 am on 4 December, 2023",
         },
         "qa": [
-            {"question": "What dog has Ana?", "answer": "A greyhound", "evidence": ["D2:1"], "category": 4},
+            {"question": "What dog has Ana?", "answer": "A greyhound", "evidence": ["D2:1"], "category": 4.0},
             {"question": "When did Ben take up music?", "answer": 2022, "evidence": ["D2:2; D10:1"], "category": 2},
             {"question": "Does Ana like animals?", "answer": "Yes; she has a dog", "evidence": [], "category": 3},
             {"question": "What dog has Ben?", "adversarial_answer": "A greyhound", "evidence": ["D2:1"], "category": 5},

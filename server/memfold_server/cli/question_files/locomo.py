@@ -51,7 +51,7 @@ def _with_caption(turn: dict[str, Any]) -> str:
 
 
 def _question(fields: dict[str, Any]) -> Question:
-    if not (category := _CATEGORIES.get(str(fields.get("category")))):
+    if not (category := _CATEGORIES.get(str(fields.get("category")).removesuffix(".0"))):
         raise InvalidInput("category: must be a number from 1 to 5")
     answer = fields.get("answer")
     if category == "open-domain" and isinstance(answer, str):
