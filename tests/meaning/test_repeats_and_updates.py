@@ -20,8 +20,22 @@ TOLD_THRICE = [
         ("I run every morning.", "Each morning I go for a run.", "Every morning, I go running."),
         ("I have two children.", "I have 2 children.", "Remember that I have two children."),
     ],
+    [
+        ("I coach rugby in Cork.", "I am a rugby coach in Cork.", "I work as a rugby coach in Cork."),
+        ("I translate Finnish novels.", "I'm a translator of Finnish novels.", "My job is translating Finnish novels."),
+        ("I mustn't eat shellfish.", "I need to stay away from shellfish.", "Shellfish is a no-go for me."),
+        ("I collect old maps.", "I am a collector of old maps.", "By the way, I collect old maps."),
+        ("I have to steer clear of caffeine.", "Caffeine is off-limits to me.", "I must avoid caffeine."),
+    ],
 ]
 DIFFERENT = [
+    ("I'm a cello teacher.", "I'm a cello player."),
+    ("I'm an aspiring yoga teacher.", "I teach yoga."),
+    ("I'm a student teacher.", "I teach students."),
+    ("I'm a banker in Leeds.", "I bank in Leeds."),
+    ("I can't have children.", "I have to avoid children."),
+    ("I can't eat eggs.", "Eggs are off limits for my son."),
+    ("I must avoid dairy.", "I don't have to avoid dairy."),
     ("The dose is 5 mg.", "The dose is 50 mg."),
     ("The dose is 5 mg.", "My dose is 5 g."),
     ("Ana likes jazz.", "Ben likes jazz."),

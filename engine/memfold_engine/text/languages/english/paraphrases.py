@@ -12,7 +12,7 @@ from memfold_engine.text.claims import claim_of
 from memfold_engine.text.language import word_set
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.languages.english.cues import HAPPENED
-from memfold_engine.text.languages.english.relations import LINKING, relations
+from memfold_engine.text.languages.english.relations import LINKING, VERB_OF_AGENT, plainly, relations
 from memfold_engine.text.languages.english.word_classes import FIRST_PERSON, NUMBER_WORDS, PREPOSITIONS
 from memfold_engine.text.words import normalise, terms, terms_of_word, terms_of_words, words
 
@@ -51,6 +51,7 @@ class _Wording:
 
 @text_cache(20_000)
 def _wording(text: str) -> _Wording:
+    text = plainly(text)
     claim, text = claim_of(text), _NO_CLAIM.sub("", text)
     said, stems = words(text), frozenset(terms(text))
     frame = (
@@ -60,6 +61,7 @@ def _wording(text: str) -> _Wording:
         _denied(said),
         _SIGN.findall(text),
         _DECISIVE.intersection(said),
+        {word for word in said if VERB_OF_AGENT.get(word, word) != word},
         FIRST_PERSON.isdisjoint(said),
         any_language().change.search(text),
         HAPPENED.search(text),
