@@ -116,7 +116,7 @@ def _favour_the_unusual(
     """One remark on health among a thousand on football is all that the memory has on its subject."""
     members: dict[int, list[Vector]] = defaultdict(list)
     for passage in passages:
-        if passage.key in topic_of or not topic_of:
+        if passage.key in topic_of or 2 * len(topic_of) < len(passages):
             members[topic_of.get(passage.key, 0)].append(passage.vector)
     if not (members and candidates):
         return

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from memfold_engine.compression.clustering import NONE, Method, cluster, nearest
-from memfold_engine.compression.labels import UNNAMED, as_label, still_fits, telling_words
+from memfold_engine.compression.clustering import BELONGS, NONE, Method, cluster, nearest
+from memfold_engine.compression.labels import UNNAMED, Weighted, as_label, still_fits, telling_phrases
 from memfold_engine.values import Passage, centre
 
 _MANY_NEW = 0.2
+_MOST_READ = 200
+_MACHINES_SAY = 0.25
 
 
 @dataclass
@@ -61,7 +63,7 @@ def _from_scratch(passages: Sequence[Passage], before: Topics, method: Method, b
     found = cluster(np.stack([passage.vector for passage in passages]), method, budget)
     clusters = _members(passages, {p.key: int(at) for p, at in zip(passages, found, strict=True) if at != NONE})
     groups = list(clusters.values())
-    telling = telling_words([[p.text for p in group] for group in groups], {p.speaker for p in passages if p.speaker})
+    telling = telling_phrases([_weighted(group) for group in groups], {p.speaker for p in passages if p.speaker})
     heirs = _heirs(groups, before.of_passage)
     topics = Topics(labels=before.labels)
     for at, (group, found_words) in enumerate(zip(groups, telling, strict=True)):
@@ -77,6 +79,13 @@ def _from_scratch(passages: Sequence[Passage], before: Topics, method: Method, b
             topics.new.add(number)
         topics.of_passage |= dict.fromkeys((passage.key for passage in group), number)
     return topics
+
+
+def _weighted(group: Sequence[Passage]) -> list[Weighted]:
+    """A person's words count for more than a machine's, and those at the centre for more than those at the edge."""
+    middle = centre([passage.vector for passage in group])
+    sample = group[:: 1 + len(group) // _MOST_READ]
+    return [(p.text, max(BELONGS, float(p.vector @ middle)) * (_MACHINES_SAY if p.is_machine else 1)) for p in sample]
 
 
 def _heirs(groups: Sequence[Sequence[Passage]], before: Mapping[int, int]) -> dict[int, int]:

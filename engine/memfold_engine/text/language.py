@@ -56,6 +56,10 @@ class Language:
     own_possessives: Words = frozenset()
     demonstratives: Words = frozenset()
     definite_articles: Words = frozenset()
+    before_nouns: Words = frozenset()
+    """Articles, possessives and the like, which show that a noun follows."""
+    vague_words: Words = frozenset()
+    """Words that fit any subject, so they name none. A single character stands for each word that it starts or ends."""
     negations: Words = frozenset()
     function_words: Words = frozenset()
     small_talk: Words = frozenset()

@@ -38,6 +38,11 @@ LANGUAGE = Language(
     second_person=word_set(normalise("你 您 妳")),
     third_person=word_set(normalise("他 她 它")),
     demonstratives=word_set(normalise("这 這 那 此")),
+    vague_words=word_set(
+        "已 的 了 很 也 都 就 是 这 那 我 你 您 他 她 吗 吧 呢 请 刚 不 "
+        "没 晚上 早上 上午 下午 中午 时间 时候 事情 东西 问题 情况 感觉 觉得 看看 试试 聊聊 "
+        "有点 有空 一下 一起 一些 随时 任何 需要 准备 可以 方便 完成 谢谢 收到 详情 核心 尊敬 疑问 大概 上次"
+    ),
     negations=word_set(normalise("不 没 沒 無 无 未 别 別")),
     small_talk=word_set(normalise("嗯 哦 噢 哈 嘿 嗨 哇 呵 谢 謝 啦 呀")),
     yes_words=word_set(normalise("嗯 对 對")),

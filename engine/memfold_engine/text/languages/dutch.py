@@ -11,6 +11,8 @@ LANGUAGE = Language(
     second_person=word_set(normalise("jij jou jouw jullie uw")),
     third_person=word_set(normalise("hij zij ze hem haar hun")),
     demonstratives=word_set(normalise("dit dat deze")),
+    before_nouns=word_set("de het een mijn m'n jouw onze haar hun deze"),
+    vague_words=word_set("ding dingen beetje dag dagen week weken maand jaar keer tijd vraag idee"),
     negations=word_set(normalise("niet geen nooit niets niks niemand zonder nee")),
     small_talk=word_set(
         normalise("hoi hallo doei bedankt dankjewel alsjeblieft graag prima leuk mooi geweldig oké haha")

@@ -40,6 +40,8 @@ LANGUAGE = Language(
     second_person=word_set(normalise("tu toi te tes vous votre vos t'as")),
     third_person=word_set(normalise("il elle ils elles lui eux leur leurs sa ses")),
     demonstratives=word_set(normalise("ce cet cette ces ça cela ceci c'est c'était")),
+    before_nouns=word_set("le la les un une des du au aux mon ma mes ton ta son sa ses notre nos votre ce cet cette"),
+    vague_words=word_set("chose choses truc peu jour jours semaine mois annee ans fois temps question idee"),
     negations=word_set(normalise("pas jamais aucun aucune sans rien non ni")),
     small_talk=word_set(
         normalise(

@@ -41,6 +41,10 @@ LANGUAGE = Language(
     second_person=word_set(normalise("du dich dir dein deine deinen deinem deiner euch euer eure")),
     third_person=word_set(normalise("sie ihn ihm ihr ihre ihren ihrem ihrer ihnen seine seinen seinem seiner")),
     demonstratives=word_set(normalise("das diese dieser dieses diesen diesem")),
+    vague_words=word_set(
+        "sache sachen ding dinge bisschen tag tage woche wochen monat jahr jahre uhr zeit frage idee dank"
+    ),
+    before_nouns=word_set("der die das den dem des ein eine einen einem einer mein meine meinen meinem meiner"),
     negations=word_set(
         normalise("nicht nie kein keine keinen keinem keiner keines ohne niemals nichts niemand weder nein")
     ),

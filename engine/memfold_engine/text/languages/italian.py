@@ -11,6 +11,10 @@ LANGUAGE = Language(
     second_person=word_set(normalise("tu ti te tuo tua tuoi tue voi vostro vostra hai")),
     third_person=word_set(normalise("lui lei loro suo sua suoi")),
     demonstratives=word_set(normalise("questo questa questi queste quello quella quelli ciò")),
+    before_nouns=word_set(
+        "il lo la i gli le un uno una del della dei delle al alla nel nella mio mia miei mie nostro nostra"
+    ),
+    vague_words=word_set("cosa cose giorno giorni settimana mese anno anni volta volte tempo domanda idea"),
     negations=word_set(normalise("non mai senza niente nulla nessuno nessuna neanche nemmeno")),
     small_talk=word_set(
         normalise(

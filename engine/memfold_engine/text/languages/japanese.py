@@ -33,6 +33,7 @@ LANGUAGE = Language(
     second_person=word_set(normalise("君")),
     third_person=word_set(normalise("彼")),
     small_talk=word_set(normalise("笑")),
+    vague_words=word_set("今回 自分 時間 感じ 本当 大丈夫 予定 必要 場合 質問 了解 一緒"),
     negation=Cue("ない|ません|なかった|なくな|[不無未]"),
     change=Cue(
         "やめ|辞め|止め|もう|今は|引っ?越|転職|退職|転勤|解約|中止|キャンセル|延期|変更|[変替換]え[たてま]|"

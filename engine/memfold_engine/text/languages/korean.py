@@ -13,6 +13,7 @@ LANGUAGE = Language(
     second_person=word_set(normalise("너 너는 넌 네가 니가 너의 당신 당신은 당신의")),
     third_person=word_set(normalise("그는 그가 그의 그녀 그녀는 그녀가 그들 그들은 걔 걔는")),
     demonstratives=word_set(normalise("이거 이건 이것 이것은 이게 그거 그건 그것 그것은 그게 저거")),
+    vague_words=word_set("정말 진짜 너무 그냥 조금 시간 생각 정도 경우 질문"),
     negations=word_set(normalise("않 없 못 아니 아니요 아니야 아니에요")),
     small_talk=word_set(
         normalise(

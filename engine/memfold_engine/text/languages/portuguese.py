@@ -13,6 +13,8 @@ LANGUAGE = Language(
     second_person=word_set(normalise("tu você vocês teu tua teus tuas contigo")),
     third_person=word_set(normalise("ele ela eles elas dele dela deles delas")),
     demonstratives=word_set(normalise("isto isso aquilo este esse essa esses essas aquele aquela")),
+    before_nouns=word_set("o a os as um uma do da dos das no na ao meu minha meus minhas seu sua nosso nossa"),
+    vague_words=word_set("coisa coisas pouco dia dias semana mes ano anos vez vezes tempo pergunta ideia"),
     negations=word_set(normalise("não nunca nem sem nada ninguém nenhum nenhuma jamais")),
     small_talk=word_set(
         normalise("olá oi tchau adeus obrigado obrigada valeu ótimo perfeito beleza claro desculpa kkk kkkk haha")

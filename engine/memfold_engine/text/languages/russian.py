@@ -15,6 +15,9 @@ LANGUAGE = Language(
     second_person=word_set(normalise("ты тебя тебе тобой твой твоя твои вы вас вам вами ваш ваша ваши")),
     third_person=word_set(normalise("он она оно они его её их ему ей им него неё них ним ней")),
     demonstratives=word_set(normalise("это этот эта эти этого этой этом тот")),
+    vague_words=word_set(
+        normalise("день дня дней неделю недели месяц года лет раз время вопрос очень нужно надо можно хочу буду сейчас")
+    ),
     negations=word_set(normalise("не нет никогда без ни ничего никто нельзя")),
     small_talk=word_set(
         normalise(

@@ -42,6 +42,8 @@ LANGUAGE = Language(
     second_person=word_set(normalise("tú tus te ti contigo usted ustedes vosotros vuestro eres estás tienes puedes")),
     third_person=word_set(normalise("él ella ellos ellas su sus")),
     demonstratives=word_set(normalise("esto eso ese esa este esos esas estos aquello")),
+    before_nouns=word_set("el la los las un una unos unas del al mi mis tu tus su sus nuestro nuestra este esta"),
+    vague_words=word_set("cosa cosas poco dia dias semana semanas mes ano anos vez veces tiempo pregunta idea"),
     negations=word_set(normalise("no nunca nada jamás tampoco nadie ningún ninguno ninguna ni")),
     small_talk=word_set(
         normalise(

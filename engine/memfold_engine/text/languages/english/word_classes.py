@@ -52,6 +52,13 @@ PRAISE = word_set(
     "appreciate sounds sound looks"
 )
 SMALL_TALK = PLEASANTRIES | PRAISE
+VAGUE_WORDS = word_set(
+    "bit lot lots thing things stuff kind sort ways times day days week weeks month months year years hour hours "
+    "minute minutes morning afternoon evening night weekend moment moments couple rest end idea ideas question "
+    "questions point part something anything everything someone anyone everyone photo picture pic "
+    "january february march april may june july august september october november december "
+    "mondays tuesdays wednesdays thursdays fridays saturdays sundays mr mrs"
+)
 
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 NUMBER_WORDS = {word: str(value) for value, word in enumerate(f"{_COUNTING} seventeen eighteen nineteen".split())}
