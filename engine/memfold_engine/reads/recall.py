@@ -1,6 +1,9 @@
 """Answering a recall. The index finds candidates, SQL supplies their text, and `recall/` ranks and packs them."""
 
 import logging
+from collections.abc import Iterable
+from datetime import datetime, time, timedelta
+from itertools import chain, zip_longest
 
 import numpy as np
 import sqlalchemy as sa
@@ -8,9 +11,11 @@ import sqlalchemy as sa
 from memfold_engine.embedding.passages import cut, embed
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.packing import Prompt
+from memfold_engine.reads.query import read_meaning, read_query
 from memfold_engine.recall.answers import pack_recall
 from memfold_engine.recall.groups import grouped_recall
-from memfold_engine.recall.ranking import lexical, rank
+from memfold_engine.recall.matching import by_words
+from memfold_engine.recall.ranking import ON_THE_DAY, rank, scored
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import log
 from memfold_engine.storage import coverage, events, notes, passages, versions
@@ -19,13 +24,14 @@ from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import Shelf
 from memfold_engine.storage.users import Owner
 from memfold_engine.text.words import normalise, terms
-from memfold_engine.values import NO_VECTOR, Entry, Passage, passage_key, seq_of, verbatim
+from memfold_engine.values import Entry, Passage, passage_key, seq_of, verbatim
 from memfold_schemas.errors import Unavailable
 from memfold_schemas.notes import RECALL_TOKENS, Recall, RecallRequest
 
 _FEWEST_HITS, _MOST_HITS = 40, 2000
 _TOKENS_PER_HIT = 25
 _WITH_NEIGHBOURS = 10
+_DEEPER = 5
 _EMBEDDED_AT_ONCE = 48
 _SCAN_STEP = 5000
 # A turn of so few characters may need the question before it.
@@ -39,15 +45,25 @@ def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
         return Recall(text="", tokens=0, notes=[])
     budget = RECALL_TOKENS if request.budget is None else request.budget
     search = _Search(engine, user, request, budget)
-    ranked = rank(request.query, search.vector, search.entries())
-    if search.vector.size and not request.dry_run:
-        engine.query_log.add(user, search.vector)
+    ranked = rank(search.query, search.entries())
+    if search.query.meaning.vector.size and not request.dry_run:
+        engine.query_log.add(user, search.query.meaning.vector)
     prompt = Prompt(budget, engine.tokenizer.count)
     pack_recall(request.query, ranked, prompt, request.top, condense=request.scope == "all")
+    prompt.entries = _all_scored(prompt.entries, ranked)
     if request.clusters:
         return grouped_recall(prompt.entries, request.clusters, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
     return Recall(text=text, tokens=tokens, notes=[entry.note for entry in prompt.entries])
+
+
+def _all_scored(packed: list[Entry], ranked: list[Entry]) -> list[Entry]:
+    """A note that packing has written anew takes the best score of the hits that it cites."""
+
+    def best(sources: set[str]) -> float:
+        return max((hit.note.score or 0.0 for hit in ranked if not sources.isdisjoint(hit.note.sources)), default=0.0)
+
+    return [scored(entry, best(set(entry.note.sources))) if entry.note.score is None else entry for entry in packed]
 
 
 class _Search:
@@ -58,7 +74,7 @@ class _Search:
         self.limit = min(_MOST_HITS, max(_FEWEST_HITS, request.top or 0, budget // _TOKENS_PER_HIT))
         # When events are searched too, notes are only useful for their summaries, and those need an LLM.
         self.wants_notes = request.scope == "notes" or (request.scope == "all" and bool(engine.settings.llm_url))
-        self.vector = NO_VECTOR
+        self.query = read_query(engine, user, request.query)
         self.hits: dict[str, list[int]] = {}
         try:
             self._ask_index()
@@ -69,8 +85,7 @@ class _Search:
 
     def _ask_index(self) -> None:
         user, scope = self.user, self.request.scope
-        self.vector = self.engine.embedder.embed([self.request.query])[0]
-        self.engine.check_stored_model(user.model)
+        self.query.meaning = read_meaning(self.engine, user, self.query.text.strip() or self.request.query)
         if scope != "notes" and user.indexed_seq:
             self._search(Shelf(user.id, "passages"))
         if self.wants_notes and user.version and user.indexed_version == user.version:
@@ -79,12 +94,36 @@ class _Search:
     def _search(self, shelf: Shelf) -> None:
         # A note can span days and conversations, so its window is checked once it has been read.
         window = self.window if shelf.kind == "passages" else Window()
-        hits = self.engine.index.search(shelf, self.vector, self.terms, window, self.limit)
-        if hits.dense or any(window):
-            pairs = zip(hits.dense, hits.sparse, strict=False)
-            self.hits[shelf.kind] = list(
-                dict.fromkeys([*(n for pair in pairs for n in pair), *hits.dense, *hits.sparse])
-            )
+        windows = [window, *self._named_days()] if shelf.kind == "passages" else [window]
+        found = [self._best_numbers(shelf, each, self.limit) for each in windows]
+        if shelf.kind == "passages":
+            found[0] += self._crowded_out(shelf, found[0])
+        if found[0] or any(window):
+            self.hits[shelf.kind] = _in_turn(found)
+
+    def _best_numbers(self, shelf: Shelf, window: Window, limit: int) -> list[int]:
+        return _in_turn(self.engine.index.search(shelf, self.query.meaning.vector, self.terms, window, limit))
+
+    def _crowded_out(self, shelf: Shelf, keys: list[int]) -> list[int]:
+        """If a few long events gave most of the hits, look further down for the best passage of other events."""
+        seen = set(map(seq_of, keys))
+        if len(keys) < self.limit or 2 * len(seen) > len(keys):
+            return []
+        others: dict[int, int] = {}
+        for key in self._best_numbers(shelf, self.window, min(_MOST_HITS, _DEEPER * self.limit)):
+            if seq_of(key) not in seen:
+                others.setdefault(seq_of(key), key)
+        return list(others.values())[: self.limit]
+
+    def _named_days(self) -> list[Window]:
+        """The days that the query names are searched apart, because their events may match it in no other way."""
+        since, until, conversation = self.window
+        windows = []
+        for span in self.query.days:
+            first = datetime.combine(span.first, time(), self.query.zone)
+            end = datetime.combine(span.last, time(), self.query.zone) + timedelta(days=1)
+            windows.append(Window(max(first, since or first), min(end, until or end), conversation))
+        return windows
 
     def entries(self) -> list[Entry]:
         found: list[Entry] = []
@@ -100,14 +139,15 @@ class _Search:
 
     def _notes(self, connection: sa.Connection) -> list[Entry]:
         numbers = versions.current_notes(connection, self.user)
-        if "notes" in self.hits and not any(self.window):
+        if "notes" in self.hits and not any(self.window) and not self.query.days:
             numbers = sorted(set(numbers).intersection(self.hits["notes"]))
         found = notes.load(connection, self.user.id, numbers, vectors=True).values()
         return [entry for entry in found if self.window.holds(entry.note.time, entry.conversation)]
 
     def _indexed(self, connection: sa.Connection) -> dict[int, Passage]:
         keys = self.hits.get("passages", [])
-        around = {passage_key(seq_of(key) + step) for key in keys[:_WITH_NEIGHBOURS] for step in (-1, 1)}
+        best = list(dict.fromkeys(map(seq_of, keys)))[:_WITH_NEIGHBOURS]
+        around = {passage_key(seq + step) for seq in best for step in (-1, 1)}
         found = passages.by_key(connection, self.user.id, around.union(keys))
         asking = {passage_key(p.previous) for p in found if p.previous and _may_be_an_answer(p)}
         found += passages.by_key(connection, self.user.id, asking - {p.key for p in found})
@@ -123,7 +163,7 @@ class _Search:
         for after in range(covered, user.last_seq, _SCAN_STEP):
             for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
                 normalised = normalise(event.text)
-                matched = any(stem in normalised for stem in stems)
+                matched = any(stem in normalised for stem in stems) or self.query.names_the_day(event.time)
                 if before and _may_be_an_answer(event) and (matched or before_matched):
                     kept |= {before.seq: before, event.seq: event}
                 elif matched or event.seq > user.last_seq - _EMBEDDED_AT_ONCE:
@@ -135,11 +175,12 @@ class _Search:
 
     def _best_of(self, pieces: list[Passage]) -> dict[int, Passage]:
         if len(pieces) > self.limit:
-            scores = lexical(self.request.query, [verbatim(piece) for piece in pieces])
+            scores = by_words(self.query, [verbatim(piece) for piece in pieces])
+            scores += np.array([self.query.names_the_day(piece.time) for piece in pieces]) * ON_THE_DAY
             best = np.argsort(scores, kind="stable")[::-1][: max(self.limit, _EMBEDDED_AT_ONCE)].tolist()
             around = [at + step for at in best[:_WITH_NEIGHBOURS] for step in (0, -1, 1)]
             pieces = [pieces[at] for at in dict.fromkeys([*around, *best]) if 0 <= at < len(pieces)]
-        if self.vector.size:
+        if self.query.meaning.vector.size:
             try:
                 embed(self.engine, [p for p in pieces[:_EMBEDDED_AT_ONCE] if p.seq not in self.unembeddable])
             except Exception as error:  # noqa: BLE001
@@ -147,6 +188,11 @@ class _Search:
                 # their words.
                 log("recall_without_embedder", logging.WARNING, error)
         return {piece.key: piece for piece in pieces}
+
+
+def _in_turn(rankings: Iterable[Iterable[int]]) -> list[int]:
+    """The first of each ranking, then the second of each, and so on, without repeats."""
+    return [number for number in dict.fromkeys(chain.from_iterable(zip_longest(*rankings))) if number is not None]
 
 
 def _may_be_an_answer(turn: Passage) -> bool:

@@ -30,7 +30,7 @@ def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | 
     for entry in ranked:
         if len(prompt.entries) == top or misses == _MOST_MISSES:
             return
-        if said.covers(entry):
+        if condense and said.covers(entry):
             continue
         whole = not crowded or len(prompt.entries) < _WORD_FOR_WORD or not _is_worth_cutting(entry, asked)
         if (whole and prompt.add(entry)) or (entry.passage and _add_short(prompt, entry.passage, asked, speakers)):

@@ -1,67 +1,72 @@
-"""Ranking what the index found: words and meaning together, read in the light of the conversation."""
+"""Ranking what the index found: words and meaning together, read in the light of the conversation and its dates."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 
 from memfold_engine.compression.updates import Remark, announces_a_change, updates
-from memfold_engine.prompt.rendering import heading
+from memfold_engine.recall import days
+from memfold_engine.recall.matching import by_meaning, by_words
+from memfold_engine.recall.query import Query
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.detection import language_of
-from memfold_engine.text.frequencies import zipf
-from memfold_engine.text.words import terms, terms_of_word, words
+from memfold_engine.text.words import terms, words
 from memfold_engine.values import Entry, Vector, is_machine, seq_of
 
-# Scores are in standard deviations among the hits.
-_FROM_TURN_BEFORE, _FROM_TURN_AFTER = 0.5, 0.15
-_NAMED_SPEAKER = 1.5
+# A match is the sum of a cosine and a share of the query's words, and these figures are on that scale.
+_FROM_TURN_BEFORE, _FROM_TURN_AFTER = 0.75, 0.15
+ON_THE_DAY = 0.3
+_TOLD_SOON_AFTER = 0.5
+_TOLD_WITHIN = timedelta(days=2)
+# These are shares of a match.
+_NAMED_SPEAKER = 0.5
+_MACHINE = 0.75
+_FURTHER_PASSAGE = 0.7
+_ALIKE, _NEWEST = 0.7, 0.4
+_MOST_ALIKE = 5
+# These are scores.
+_LEAST_SCORE, _CONVINCING = 0.1, 0.65
+_GUESSES = 3
 _UPDATES_AMONG, _SHORT_UPDATES_AMONG = 20, 100
 _ONE_THOUGHT = 100
 
 
-def rank(query: str, vector: Vector, entries: Sequence[Entry]) -> list[Entry]:
-    """Best first; of equals, the newest."""
+def rank(query: Query, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that match, each with its score. The best is first; of equals, the newest."""
     if not entries:
         return []
     entries = sorted(entries, key=lambda entry: (entry.note.time, entry.key), reverse=True)
-    own = _standard(lexical(query, entries)) + _standard(_semantic(vector, entries))
-    scores = own + _from_neighbours(entries, own) + _NAMED_SPEAKER * _named(query, entries)
-    ranked = [entries[at] for at in np.argsort(-scores, kind="stable")]
-    return _with_updates(claim_of(query).terms, ranked)
+    own = np.maximum(0, by_words(query, entries) + by_meaning(query, entries))
+    matches = (own + _from_neighbours(entries, own)) * _by_speaker(query, entries)
+    if query.days:
+        matches += ON_THE_DAY * np.array([_on_the_days(query, entry) for entry in entries], dtype=np.float32)
+    matches = _one_passage_first(entries, matches)
+    if query.is_about_the_present:
+        matches = _newest_first(matches)
+    ranked = [scored(entries[at], 1 - math.exp(-matches[at])) for at in np.argsort(-matches, kind="stable")]
+    return _worth_showing(_with_updates(claim_of(query.text).terms, ranked))
 
 
-def lexical(query: str, entries: Sequence[Entry]) -> Vector:
-    """BM25 among these entries. They are a biased sample, so a word's rarity in the language counts too."""
-    language = language_of(query)
-    rarity = {term: max(0.3, 7 - zipf(word, language)) for word in words(query) for term in terms_of_word(word)}
-    texts = [claim_of(e.note.text).terms | claim_of(heading(e.note.time)).terms for e in entries]
-    spread = Counter(term for text in texts for term in rarity.keys() & text)
-    weights = {term: math.sqrt(rarity[term]) * math.log(1 + (len(texts) + 0.5) / n) for term, n in spread.items()}
-    usual = max(1.0, sum(map(len, texts)) / len(texts))
-    sums = [math.fsum(weights[t] for t in weights.keys() & text) / (0.75 + 0.25 * len(text) / usual) for text in texts]
-    return np.array(sums, dtype=np.float32)
+def scored(entry: Entry, score: float) -> Entry:
+    return replace(entry, note=entry.note.model_copy(update={"score": round(score, 3)}))
 
 
-def _semantic(vector: Vector, entries: Sequence[Entry]) -> Vector:
-    """An entry that has no vector yet counts as average."""
-    known = {at: float(e.vector @ vector) for at, e in enumerate(entries) if e.vector.size and vector.size}
-    average = sum(known.values()) / max(1, len(known))
-    return np.array([known.get(at, average) for at in range(len(entries))], dtype=np.float32)
-
-
-def _standard(scores: Vector) -> Vector:
-    # The floor keeps noise from being blown up, as when the embedder cannot read the script.
-    scaled: Vector = (scores - scores.mean()) / max(float(scores.std()), 0.05)
-    return scaled
+def _worth_showing(ranked: list[Entry]) -> list[Entry]:
+    """The weaker the best hit is, the less likely the others are to help. A few guesses are kept all the same."""
+    scores = [entry.note.score or 0.0 for entry in ranked]
+    needed = max(_LEAST_SCORE, _CONVINCING - max(scores))
+    return [entry for at, entry in enumerate(ranked) if scores[at] >= (_LEAST_SCORE if at < _GUESSES else needed)]
 
 
 def _from_neighbours(entries: Sequence[Entry], own: Vector) -> Vector:
     """An answer often shares no word with the query, while the turn that asked for it does."""
+    usual = float(own.mean())
     best: dict[tuple[str | None, int], tuple[float, str | None]] = {}
-    for entry, score in sorted(zip(entries, own, strict=True), key=lambda pair: pair[1]):
-        best[entry.conversation, seq_of(entry.key)] = max(0.0, float(score)), entry.note.speaker
+    for entry, score in sorted(zip(entries, own.tolist(), strict=True), key=lambda pair: pair[1]):
+        best[entry.conversation, seq_of(entry.key)] = max(0.0, score - usual), entry.note.speaker
 
     def lent(entry: Entry, step: int) -> float:
         score, speaker = best.get((entry.conversation, seq_of(entry.key) + step), (0.0, None))
@@ -71,18 +76,56 @@ def _from_neighbours(entries: Sequence[Entry], own: Vector) -> Vector:
     return np.array(scores, dtype=np.float32)
 
 
-def _named(query: str, entries: Sequence[Entry]) -> Vector:
+def _by_speaker(query: Query, entries: Sequence[Entry]) -> Vector:
     """People mostly speak of themselves, so a query about a speaker, or about "me", is answered by that speaker."""
-    asked, said, language = set(terms(query)), set(words(query)), language_of(query)
-    about_the_user = not language.first_person.isdisjoint(said) and language.second_person.isdisjoint(said)
+    asked, said, language = set(terms(query.text)), set(words(query.text)), query.language
+    about_the_listener = not language.second_person.isdisjoint(said)
+    about_the_user = not language.first_person.isdisjoint(said) and not about_the_listener
 
-    def is_named(entry: Entry) -> bool:
+    def factor(entry: Entry) -> float:
         speaker = entry.note.speaker
         by_a_machine = entry.passage.is_machine if entry.passage else is_machine(speaker)
-        name = claim_of(speaker).terms if speaker else claim_of(entry.note.text.partition(" ")[0]).terms
-        return not asked.isdisjoint(name) or (about_the_user and not by_a_machine)
+        name = claim_of(speaker or entry.note.text.partition(" ")[0]).terms
+        # One character of a name in a script without spaces is found in many other words.
+        is_named = any(len(term) > 1 or len(name) == 1 for term in asked & name) if speaker or len(name) == 1 else False
+        if is_named or (about_the_user and not by_a_machine):
+            return 1 + _NAMED_SPEAKER
+        return _MACHINE if by_a_machine and not about_the_listener else 1.0
 
-    return np.array([is_named(entry) for entry in entries], dtype=np.float32)
+    return np.array([factor(entry) for entry in entries], dtype=np.float32)
+
+
+def _on_the_days(query: Query, entry: Entry) -> float:
+    """People often tell of a day a little later, and then they may say which day they mean."""
+    if query.names_the_day(entry.note.time):
+        return 1.0
+    day = entry.note.time.date()
+    if not any(timedelta(0) < day - span.last <= max(_TOLD_WITHIN, span.last - span.first) for span in query.days):
+        return 0.0
+    told = days.spans(days.mentions(entry.note.text, query.language), day, days.Span(query.days[-1].first, day))
+    if any(span.first <= own.first and own.last <= span.last for own in told for span in query.days):
+        return 1.0
+    return _TOLD_SOON_AFTER * any(timedelta(0) < day - span.last <= _TOLD_WITHIN for span in query.days)
+
+
+def _one_passage_first(entries: Sequence[Entry], matches: Vector) -> Vector:
+    """The passages of a long reply are all on its subject, so each further one adds less than another turn would."""
+    taken: Counter[str] = Counter()
+    lowered = matches.copy()
+    for at in np.argsort(-matches, kind="stable"):
+        if (passage := entries[at].passage) and passage.parts > 1:
+            lowered[at] *= _FURTHER_PASSAGE ** min(2, taken[passage.event])
+            taken[passage.event] += 1
+    return lowered
+
+
+def _newest_first(matches: Vector) -> Vector:
+    """Of the hits that match about as well as the best, the newer are raised. `matches` is in order, newest first."""
+    best = np.argsort(-matches, kind="stable")[:_MOST_ALIKE]
+    alike = np.sort(best[matches[best] >= _ALIKE * matches.max()])
+    raised = matches.copy()
+    raised[alike] *= 1 + _NEWEST * np.linspace(0, 1, len(alike))[::-1] ** 2
+    return raised
 
 
 def _with_updates(asked: frozenset[str], ranked: list[Entry]) -> list[Entry]:

@@ -43,6 +43,12 @@ def _has_event(connection: sa.Connection, user_id: int, time: datetime, through:
     return any(at_offset(row.time, row.utc_offset).date() == time.date() for row in others)
 
 
+def first_and_last(connection: sa.Connection, user_id: int) -> list[datetime]:
+    """Return the times of the user's earliest and latest events, or nothing if there are no events."""
+    ends = (_times(user_id).order_by(order).limit(1) for order in (events.c.time.asc(), events.c.time.desc()))
+    return [at_offset(row.time, row.utc_offset) for end in ends for row in connection.execute(end)]
+
+
 def first_seqs(connection: sa.Connection, user_id: int, times: Collection[datetime]) -> dict[date, int]:
     """Return the seq of each day's first event, for the days of these times. Some other days may be included."""
     query = _times(user_id).where(*_around(min(times), max(times))).order_by(events.c.seq.desc())
