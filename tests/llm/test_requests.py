@@ -30,7 +30,8 @@ def test_summaries_are_preferred_cited_and_recalled(diary):
     memory.index()
     (note,) = [note for note in memory.context().notes if "cello" in note.text]
     assert (note.text, note.kind, note.sources) == ("Ana paid 340 euros for a used cello.", "summary", ("e1",))
-    assert memory.recall("How much was the cello?", scope="notes").notes[0] == note
+    recalled = memory.recall("How much was the cello?", scope="notes").notes[0]
+    assert recalled.model_copy(update={"score": None}) == note
 
 
 def test_small_talk_is_not_sent(diary, llm):
