@@ -109,7 +109,7 @@ class Stretch(NamedTuple):
 class Rendered(NamedTuple):
     """How and where a note stands in a prompt."""
 
-    place: tuple[date, int, datetime, int]
+    place: tuple[int, date, int, datetime, int]
     heading: str
     line: str
 

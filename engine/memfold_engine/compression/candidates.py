@@ -3,37 +3,60 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from memfold_engine.compression.learned.signals import Signals
 from memfold_engine.text.claims import Claim
 from memfold_engine.text.language import Language
 from memfold_engine.values import Passage, Vector
 from memfold_schemas.notes import Kind, Period
 
 Form = Literal["statement", "question", "answer", "block"]
+Need = Literal["subject", "frame", "change", "agreement"]
+"""Why one statement needs another: to say what it is about, to say that it is fiction or a secret, to say what became
+of it, or to make a proposal and its acceptance one decision."""
 
 
 @dataclass(slots=True, eq=False)
 class Candidate:
     text: str
-    """As it will be written."""
+    """The words as a note will have them."""
     said: str
-    """As it was said, which is what it is judged by."""
+    """The words as they were said. The candidate is judged by these."""
     claim: Claim
     supports: tuple[Passage, ...]
     """The passages whose words it holds. The first gives its date and speaker."""
     speaker: str | None
     language: Language
     position: int = 0
-    """Its place in its passage. A gap between two shows that something was left out."""
+    """Its place in its passage. A gap between two positions shows that something was left out."""
     form: Form = "statement"
     kind: Kind = "extract"
-    subject: str = ""
-    """The "I" that was left off its text, for where the speaker's name is too far away to stand for it."""
+    joint: str = ""
+    """For a clause that does not start its sentence, the text that joined it to the clause before."""
     alone: bool = False
     """It is all that its passage says, so the passage's vector is its own."""
     own_vector: Vector | None = None
     importance: float | None = None
     """What the LLM gave it, from 0 to 1; None for an extract."""
-    supersedes: tuple[int, ...] = ()
+    signals: Signals = field(default_factory=Signals)
+
+    needs: dict["Candidate", Need] = field(default_factory=dict)
+    """The candidates that it comes with, or does not come at all."""
+    changed: float = 0.0
+    """The chance that a later statement changes it."""
+    replaced_by: list["Candidate"] = field(default_factory=list)
+    """The later statements that clearly make it untrue. A doubtful change is only a need."""
+    withdrawn: bool = False
+    """The user asked to forget it, or the app replaced its event. It is never chosen."""
+    accepted: float = 0.0
+    """The chance that it is a proposal which the user accepted."""
+    to_the_assistant: bool = False
+    """The user said it, in a conversation in which no other person takes part."""
+    standing: bool = False
+    absorbed: list["Candidate"] = field(default_factory=list)
+    """Other candidates that say the same, and that this one stands for."""
+    remark: str = ""
+    """What memfold adds after it in brackets: how often it was said, or that it is outdated."""
+
     tokens: int = 0
     weights: dict[str, float] = field(default_factory=dict)
     """How much each of its terms tells."""
@@ -43,12 +66,6 @@ class Candidate:
     """Only `salience.py` sets it."""
     topic: int | None = None
     period: Period = "day"
-    rolled_up: bool = False
-    """It shares a digest with the rest of its speaker's and topic's candidates of that period."""
-    absorbed: list["Candidate"] = field(default_factory=list)
-    """Other candidates that say the same, and that this one stands for."""
-    after: "Candidate | None" = None
-    """It is taken only once this one has been: the clause that it hangs on, or the statement that changed it."""
 
     @property
     def passage(self) -> Passage:
@@ -65,3 +82,10 @@ class Candidate:
     @property
     def order(self) -> tuple[object, ...]:
         return *self.passage.order, self.position
+
+    def need(self, other: "Candidate", why: Need) -> None:
+        if other is not self:
+            self.needs.setdefault(other, why)
+
+    def needed_for(self, *reasons: Need) -> list["Candidate"]:
+        return [other for other, why in self.needs.items() if why in reasons]

@@ -1,11 +1,13 @@
 """Levels: when date headings would eat the budget, old days share one for their week or month."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.prompt.rendering import first_day
+from memfold_engine.text.language import NO_CUE
+from memfold_engine.values import Passage
 from memfold_schemas.notes import Period
 
 # A heading costs about seven tokens, so this keeps them to a sixth of the budget.
@@ -16,17 +18,34 @@ _PERIODS: tuple[Period, ...] = ("day", "week", "month")
 def set_periods(candidates: Sequence[Candidate], budget: int) -> None:
     days = sorted({c.passage.time.date(): c.passage.time for c in candidates}.values(), key=datetime.date, reverse=True)
     periods = _periods(days, budget // _TOKENS_PER_HEADING)
+    dated = {candidate.passage for candidate in candidates if _needs_its_day(candidate)} if periods else set()
+    _keep_ties_under_one_heading(candidates, dated)
     for candidate in candidates:
         period = periods.get(candidate.passage.time.date())
-        # "Yesterday" needs its own day above it.
-        if period and not (
-            candidate.language.relative_time.search(candidate.said)
-            or candidate.passage.pinned
-            or candidate.form == "block"
-        ):
-            candidate.period, candidate.rolled_up = period, True
+        if period and candidate.passage not in dated:
+            candidate.period = period
         if candidate.kind == "summary":
             candidate.period = max(candidate.period, _span(candidate), key=_PERIODS.index)
+
+
+def _needs_its_day(candidate: Candidate) -> bool:
+    """ "Yesterday" needs its own day above it, and so does any text in a language whose word for it is not known."""
+    relative = candidate.language.relative_time
+    return relative is NO_CUE or relative.search(candidate.said) or candidate.passage.pinned
+
+
+def _keep_ties_under_one_heading(candidates: Sequence[Candidate], dated: set[Passage]) -> None:
+    """A month's notes are shown before its days' notes, which could part two tied statements or put a change first."""
+    tied: dict[Passage, list[Passage]] = defaultdict(list)
+    for candidate in candidates if dated else ():
+        for other in candidate.needs:
+            if first_day(other.passage.time, "month") == first_day(candidate.passage.time, "month"):
+                tied[candidate.passage].append(other.passage)
+                tied[other.passage].append(candidate.passage)
+    waiting = list(dated)
+    for passage in waiting:
+        waiting += [other for other in dict.fromkeys(tied[passage]) if other not in dated]
+        dated.update(tied[passage])
 
 
 def _span(summary: Candidate) -> Period:

@@ -2,22 +2,27 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.material import Material
-from memfold_engine.compression.notes import MOST_SOURCES, cite, pinned_entry, write_notes
+from memfold_engine.compression.notes import cite, grouped, tied, whole_entry, write_note
+from memfold_engine.compression.pool import next_pool
 from memfold_engine.compression.selection import Selection
+from memfold_engine.compression.standing import find_standing, mark_standing, stands_whole
 from memfold_engine.compression.topics import Topics
-from memfold_engine.prompt.packing import Prompt, line_tokens, trim
-from memfold_engine.values import Count, Entry, Passage, seq_of, verbatim
+from memfold_engine.prompt.packing import in_order_of_need, line_tokens, trim
+from memfold_engine.values import Count, Entry, seq_of
 
+# Standing notes may take this share of the budget, or half of a budget too small for that to hold a few rules.
+_STANDING_SHARE, _FEW_RULES_TOKENS = 0.3, 300
+# What the assistant proposed and the user accepted comes next, as far as the smaller of these.
+_DECISIONS_SHARE, _DECISIONS_TOKENS, _DECIDED = 0.35, 300, 0.3
 # The last turns stay word for word only as far as this share of the budget.
-_RECENT_SHARE = 0.4
-_POOL_BUDGETS = 8
-_SMALLEST_POOL_TOKENS = 20_000
-_CHARACTERS_PER_TOKEN = 4
+_RECENT_SHARE = 0.2
+# A last turn with fewer bytes, and with no statement that is likelier than this to be a fact, is a pleasantry.
+_PLEASANTRY_BYTES, _PLEASANTRY_FACT = 40, 0.25
 
 
 @dataclass
@@ -30,116 +35,134 @@ class Folded:
 
 
 def fold(material: Material, topics: Topics, budget: int, count: Count) -> Folded:
-    events = material.whole_events
-    candidates = material.candidates(topics, budget, count)
-    selection = Selection(candidates, budget, count)
-    if material.fits(budget, count):
-        # Still ranked, for those who read it with a smaller budget.
-        selection.give_each_topic_a_note(budget)
-        selection.fill(math.inf)
-        ranked = [*material.recent[:1], *(candidate.passage.seq for candidate in selection.taken), *reversed(events)]
-        entries = [_word_for_word(events[seq], topics, ()) for seq in dict.fromkeys(ranked) if seq in events]
-        pool = {passage.key for passage in material.passages}
-    else:
-        entries = _compress(material, events, candidates, selection, topics, Prompt(budget, count), count)
-        pool = _pool(material, selection, budget)
-    entries, _, tokens = trim(entries, budget, count)
+    plan = _Plan(material, topics, budget, count)
+    fits = material.fits(budget, count)
+    # A history that fits is still ranked, for those who read it with a smaller budget.
+    plan.choose(math.inf if fits else budget)
+    entries, _, tokens = trim(in_order_of_need(plan.entries(fits)), budget, count)
     for entry in entries:
         entry.tokens = entry.tokens or line_tokens(entry.note.speaker, entry.note.text, count)
-    return Folded(entries, tokens, pool)
+    return Folded(entries, tokens, next_pool(material, plan.selection, budget))
 
 
-def _compress(
-    material: Material,
-    events: dict[int, Passage],
-    candidates: list[Candidate],
-    selection: Selection,
-    topics: Topics,
-    prompt: Prompt,
-    count: Count,
-) -> list[Entry]:
-    of_event: dict[int, list[Candidate]] = defaultdict(list)
-    for candidate in candidates:
-        of_event[candidate.passage.seq].append(candidate)
-    retold = {p.seq for c in candidates for p in c.repeats} - of_event.keys()
+class _Plan:
+    def __init__(self, material: Material, topics: Topics, budget: int, count: Count) -> None:
+        self.material, self.topics, self.budget, self.count = material, topics, budget, count
+        self.candidates = material.candidates(topics, budget, count)
+        self.selection = Selection(self.candidates, budget, count)
+        self.of_event: dict[int, list[Candidate]] = defaultdict(list)
+        for candidate in self.candidates:
+            if candidate.kind != "summary":
+                self.of_event[candidate.passage.seq].append(candidate)
+        withdrawn = {one.passage.seq for one in material.statements if one.withdrawn}
+        self.events = {s: e for s, e in material.whole_events.items() if s not in withdrawn and not e.replaced_by}
+        """The events that may stand word for word."""
+        self.whole: dict[int, Entry] = {}
+        """By seq, the events that were chosen whole."""
+        self.rank: dict[int, float] = {}
+        """By seq, their places among the candidates that were taken."""
 
-    def keep_whole(seqs: list[int], limit: int) -> list[int]:
-        kept, fitting = [], _fitting([events[seq] for seq in seqs], limit - prompt.spent, count)
-        for seq in seqs:
-            own = of_event[seq]
-            asking = material.preceding.get(events[seq].previous or 0) if events[seq].pinned else None
-            entry = _word_for_word(events[seq], topics, [passage for c in own for passage in c.repeats], asking)
-            if own and own[0].form == "answer" and own[0].supports[1].seq not in fitting and not events[seq].pinned:
-                # Word for word it would be an answer to nothing.
-                entry, *others = write_notes(own, topics.labels)
-                if others:
-                    continue
-            if prompt.add(entry, limit):
-                selection.count_as_said(of_event[seq])
-                kept.append(seq)
-        return kept
+    def choose(self, room: float) -> None:
+        selection, budget = self.selection, self.budget
+        for seq in reversed([seq for seq, event in self.events.items() if event.pinned]):
+            self._keep_whole(seq, room)
+        left = budget - selection.spent
+        limit = selection.spent + max(_STANDING_SHARE * left, min(left * 0.6, _FEW_RULES_TOKENS))
+        for rule in find_standing(self.material.extracts):
+            mark_standing(rule, selection.take(rule, limit))
+        limit = selection.spent + min(_DECISIONS_SHARE * budget, _DECISIONS_TOKENS)
+        for proposal in sorted((c for c in self.candidates if c.accepted >= _DECIDED), key=lambda c: -c.accepted):
+            selection.take(proposal, limit)
+        overview = len(selection.taken) + len(set(self.topics.of_passage.values()))
+        last_turns, limit = self._last_turns(), selection.spent + _RECENT_SHARE * (budget - selection.spent)
+        kept = [seq for seq in last_turns if not self._is_pleasantry(seq) and self._keep_whole(seq, limit)]
+        # For a smaller budget, an overview of the topics comes before all but the very last turn.
+        self.rank |= dict.fromkeys(kept[1:], len(selection.taken) + overview)
+        selection.give_each_topic_a_note(room)
+        selection.fill(room)
+        for seq in reversed(last_turns):
+            # A pleasantry is kept only where the turn before it is, as it would otherwise seem to answer another.
+            if seq not in self.whole and (self.events[seq].previous in self.whole or not self._is_pleasantry(seq)):
+                self._keep_whole(seq, room)
 
-    budget = prompt.budget
-    pinned = keep_whole([seq for seq in reversed(events) if events[seq].pinned], budget)
-    recent = [seq for seq in material.recent if seq in events and seq not in retold and not events[seq].pinned]
-    keep_whole(recent, prompt.spent + round(_RECENT_SHARE * (budget - prompt.spent)))
-    selection.spent = prompt.spent
-    selection.give_each_topic_a_note(budget)
-    selection.fill(budget)
-    written = write_notes(selection.taken, topics.labels)
-    written = _restore(written, events, budget - selection.spent, topics, count)
-    # For a smaller budget: the pinned, the last turn, an overview of the topics, and only then the other last turns.
-    first, overview = len(pinned) + 1, len(set(topics.of_passage.values()))
-    whole = prompt.entries
-    return [*whole[:first], *written[:overview], *whole[first:], *written[overview:]]
+    def entries(self, fits: bool) -> list[Entry]:
+        """Most important first."""
+        place = {candidate: at for at, candidate in enumerate(self.selection.taken)}
+        groups = grouped(c for c in self.selection.taken if c.passage.seq not in self.whole or c.kind == "summary")
+        ranked = [(self.rank[seq] - 0.5, entry) for seq, entry in self.whole.items()]
+        ranked += [(min(map(place.__getitem__, group)), write_note(group, self.topics.labels)) for group in groups]
+        entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+        entries = self._all_whole(entries) if fits else self._restored(entries)
+        return self._with_recent_part(entries)
 
+    def _last_turns(self) -> list[int]:
+        """Newest first. A turn that only repeats another has its words there."""
+        retold = {passage.seq for c in self.candidates for passage in c.repeats} - self.of_event.keys()
+        return [
+            seq for seq in self.material.recent if seq in self.events and seq not in retold and seq not in self.whole
+        ]
 
-def _fitting(events: list[Passage], room: int, count: Count) -> set[int]:
-    trial = Prompt(room, count)
-    return {event.seq for event in events if trial.add(verbatim(event))}
+    def _is_pleasantry(self, seq: int) -> bool:
+        event, own = self.events[seq], self.of_event[seq]
+        states = not event.is_machine and any(one.signals.fact >= _PLEASANTRY_FACT for one in own)
+        tells = any(one.form != "statement" or one.claim.names or one.claim.numbers for one in own)
+        return len(event.text.encode()) < _PLEASANTRY_BYTES and not (states or tells)
 
+    def _keep_whole(self, seq: int, limit: float) -> bool:
+        own = self.of_event[seq]
+        if any(one.standing or one.remark for one in own) and not self.events[seq].pinned:
+            # A rule is written once, in the standing part, and a remark has no place in an event's own words.
+            return False
+        entry = self._word_for_word(seq, with_question=True)
+        entry.tokens = line_tokens(entry.note.speaker, entry.note.text, self.count)
+        rank = len(self.selection.taken)
+        if not self.selection.take_event(self.events[seq], own, entry.tokens, limit):
+            return False
+        self.whole[seq], self.rank[seq] = entry, rank
+        return True
 
-def _restore(written: list[Entry], events: dict[int, Passage], spare: int, topics: Topics, count: Count) -> list[Entry]:
-    """Spend what is left of the budget on giving the newest events their own words back."""
-    telling = Counter(source for entry in written for source in entry.note.sources)
-    restored: dict[Entry, Entry] = {}
-    for entry in sorted(written, key=lambda entry: entry.note.time, reverse=True):
-        note, event = entry.note, events.get(seq_of(entry.key))
-        if (
-            spare > 0
-            and event
-            and note.kind == "extract"
-            and note.sources == (event.event,)
-            and telling[event.event] == 1
-        ):
-            extra = line_tokens(event.speaker, event.text, count) - line_tokens(note.speaker, note.text, count)
-            if extra <= spare:
-                restored[entry], spare = _word_for_word(event, topics, ()), spare - extra
-    return [restored.get(entry, entry) for entry in written]
+    def _word_for_word(self, seq: int, with_question: bool) -> Entry:
+        event, own = self.events[seq], self.of_event[seq]
+        asking = next((one.supports[1] for one in own if one.form == "answer"), None) if with_question else None
+        entry = whole_entry(event, asking)
+        topic = self.topics.of_passage.get(event.key)
+        repeats = [passage for one in own for passage in one.repeats] if with_question else []
+        sources = tuple(dict.fromkeys((*entry.note.sources[:-1], *cite([event], repeats))))
+        known = {"sources": sources, "topic_id": topic, "topic": self.topics.labels[topic] if topic else None}
+        entry.note = entry.note.model_copy(update=known)
+        return tied(entry, own)
 
+    def _all_whole(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Every event word for word, in the order of its best note. Only an event with withdrawn words is cut."""
+        best = dict.fromkeys([*(seq_of(entry.key) for entry in entries), *reversed(self.events)])
+        whole = [self._word_for_word(seq, with_question=False) for seq in best if seq in self.events]
+        for entry in whole:
+            if stands_whole(self.of_event[seq_of(entry.key)]):
+                entry.note = entry.note.model_copy(update={"part": "standing"})
+        return whole + [entry for entry in entries if seq_of(entry.key) not in self.events]
 
-def _word_for_word(event: Passage, topics: Topics, repeats: Iterable[Passage], asking: Passage | None = None) -> Entry:
-    entry = pinned_entry(event, asking)
-    topic = topics.of_passage.get(event.key)
-    sources = tuple(dict.fromkeys((*entry.note.sources[:-1], *cite([event], repeats))))
-    known = {"sources": sources, "topic_id": topic, "topic": topics.labels[topic] if topic else None}
-    entry.note = entry.note.model_copy(update=known)
-    return entry
+    def _restored(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Spend what is left of the budget on giving the newest events their own words back."""
+        telling = Counter(source for entry in entries for source in entry.note.sources)
+        restored: dict[Entry, Entry] = {}
+        for entry in sorted(entries, key=lambda entry: entry.note.time, reverse=True):
+            note, seq = entry.note, seq_of(entry.key)
+            plain = note.kind == "extract" and note.part == "body" and len(note.sources) == 1
+            if plain and seq in self.events and telling[note.sources[0]] == 1 and self.selection.spent < self.budget:
+                own = self.of_event[seq]
+                missing = any(other not in own and not self.selection.has(other) for one in own for other in one.needs)
+                whole = self._word_for_word(seq, with_question=False)
+                extra = sum(
+                    sign * line_tokens(note.speaker, e.note.text, self.count) for sign, e in ((1, whole), (-1, entry))
+                )
+                if not (missing or any(one.remark for one in own)) and self.selection.spent + extra <= self.budget:
+                    restored[entry] = whole
+                    self.selection.spent += extra
+        return [restored.get(entry, entry) for entry in entries]
 
-
-def _pool(material: Material, selection: Selection, budget: int) -> set[int]:
-    """The passages behind the version, and behind what would be chosen next if the budget were several times larger."""
-    room = max(_SMALLEST_POOL_TOKENS, _POOL_BUDGETS * budget) * _CHARACTERS_PER_TOKEN
-    present = {passage.key: len(passage.text) for passage in material.passages}
-    if sum(present.values()) <= room:
-        return set(present)
-    in_version = len(selection.taken)
-    selection.fill(room / _CHARACTERS_PER_TOKEN)
-    pool = {passage.key for passage in material.passages if passage.seq in material.recent}
-    for rank, candidate in enumerate([*selection.said, *selection.taken]):
-        if rank >= len(selection.said) + in_version and room <= 0:
-            break
-        keys = {p.key for p in (*candidate.supports, *candidate.repeats[:MOST_SOURCES]) if p.key in present} - pool
-        room -= sum(present[key] for key in keys)
-        pool |= keys
-    return pool
+    def _with_recent_part(self, entries: list[Entry]) -> list[Entry]:
+        last = set(self.material.recent)
+        for entry in entries:
+            if seq_of(entry.key) in last and entry.note.part == "body" and entry.note.period == "day":
+                entry.note, entry.rendered = entry.note.model_copy(update={"part": "recent"}), None
+        return entries

@@ -1,35 +1,66 @@
 """Writing the chosen candidates as notes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
+from memfold_engine.compression.answers import question_answered
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import question_answered
+from memfold_engine.compression.extracts import capitalised
+from memfold_engine.compression.remarks import MOST_SOURCES
 from memfold_engine.compression.selection import note_of
 from memfold_engine.values import Entry, Passage, Stretch, centre, verbatim
-from memfold_schemas.notes import Kind, Note
-
-MOST_SOURCES = 256
-"""A fact told more often than this cites its newest tellings."""
+from memfold_schemas.notes import Note
 
 
-def write_notes(taken: Iterable[Candidate], labels: Mapping[int, str]) -> list[Entry]:
-    """Notes in the order in which each was first chosen, which is their order of importance."""
-    grouped: dict[Hashable, list[Candidate]] = defaultdict(list)
+def grouped(taken: Iterable[Candidate]) -> list[list[Candidate]]:
+    """The candidates of each note in their own order. The notes are in the order in which each was first chosen."""
+    groups: dict[Hashable, list[Candidate]] = defaultdict(list)
     for candidate in taken:
-        grouped[note_of(candidate)].append(candidate)
-    return [_note(sorted(group, key=lambda candidate: candidate.order), labels) for group in grouped.values()]
+        groups[note_of(candidate), candidate.standing].append(candidate)
+    return [sorted(group, key=lambda candidate: candidate.order) for group in groups.values()]
 
 
-def pinned_entry(event: Passage, preceding: Passage | None) -> Entry:
-    """The event word for word. A short answer has its question before it."""
+def write_note(group: Sequence[Candidate], labels: Mapping[int, str]) -> Entry:
+    lead = group[0]
+    stretches = list(_stretches(group))
+    topic = lead.topic if lead.topic in labels else None
+    note = Note(
+        text=" ".join(text for text, _ in stretches),
+        time=lead.passage.time,
+        speaker=lead.speaker,
+        sources=cite((p for c in group for p in c.supports), (p for c in group for p in c.repeats)),
+        kind=lead.kind if lead.period == "day" else "digest",
+        topic=labels[topic] if topic else None,
+        topic_id=topic,
+        period=lead.period,
+        pinned=lead.passage.pinned,
+        part="standing" if lead.standing or lead.passage.pinned else "body",
+    )
+    parts = tuple(Stretch(len(text), events) for text, events in stretches)
+    entry = Entry(note, lead.passage.key, parts, lead.passage.conversation, centre([c.vector for c in group]))
+    return tied(entry, group)
+
+
+def whole_entry(event: Passage, preceding: Passage | None) -> Entry:
+    """The event word for word. If it is a short answer to the `preceding` turn, the question stands before it."""
     entry = verbatim(event)
     if preceding and (question := question_answered(event, preceding)):
         text, sources = f"“{question}” — {event.text}", (preceding.event, event.event)
         note = entry.note.model_copy(update={"text": text, "sources": sources})
-        # The question is a part of its own, so that erasing it leaves the answer.
+        # The question is a stretch of its own, so that erasing it leaves the answer.
         parts = Stretch(len(text) - len(event.text) - 1, sources), Stretch(len(event.text), (event.event,))
         return Entry(note, event.key, parts, event.conversation, event.vector)
+    return entry
+
+
+def tied(entry: Entry, statements: Sequence[Candidate]) -> Entry:
+    """Give the entry what its statements need outside it, and the events that replaced them."""
+    own = set(statements)
+    needed = {other.passage.key for one in statements for other in one.needs if other not in own}
+    asking = (one.supports[1] for one in statements if one.form == "answer")
+    entry.needs = tuple(sorted(needed | {turn.key for turn in asking if turn.event not in entry.note.sources}))
+    if replaced_by := tuple(dict.fromkeys(new.passage.event for one in statements for new in one.replaced_by)):
+        entry.note = entry.note.model_copy(update={"replaced_by": replaced_by})
     return entry
 
 
@@ -38,49 +69,38 @@ def cite(passages: Iterable[Passage], repeats: Iterable[Passage]) -> tuple[str, 
     return tuple(dict.fromkeys(p.event for p in sorted((*passages, *newest), key=lambda passage: passage.order)))
 
 
-def _note(group: Sequence[Candidate], labels: Mapping[int, str]) -> Entry:
-    lead = group[0]
-    texts = [_joinable(candidate, following) for candidate, following in zip(group, [*group[1:], None], strict=True)]
-    topic = lead.topic if lead.topic in labels else None
-    note = Note(
-        text=" ".join(texts),
-        time=lead.passage.time,
-        speaker=lead.speaker,
-        sources=cite((p for c in group for p in c.supports), (p for c in group for p in c.repeats)),
-        kind=_kind(group),
-        topic=labels[topic] if topic else None,
-        topic_id=topic,
-        period=lead.period,
-        pinned=any(candidate.passage.pinned for candidate in group),
-    )
-    parts = tuple(Stretch(len(text), cite(c.supports, ())) for text, c in zip(texts, group, strict=True))
-    conversations = {candidate.passage.conversation for candidate in group}
-    conversation = conversations.pop() if len(conversations) == 1 else None
-    return Entry(note, lead.passage.key, parts, conversation, centre([candidate.vector for candidate in group]))
+def _stretches(group: Sequence[Candidate]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each piece of the note's text, with the events whose erasure takes it away."""
+    for before, candidate, following in zip([None, *group], group, [*group[1:], None], strict=False):
+        text = candidate.text
+        if candidate.joint and not _continues(before, candidate):
+            text = capitalised(text)
+        if following and _continues(candidate, following):
+            text = text.removesuffix(".") + following.joint.rstrip()
+        elif following and following.position != candidate.position + 1 and _may_mislead(following):
+            # The ellipsis shows that "it" or "they" may not mean what stands just before.
+            text = text.removesuffix(".") + "..."
+        yield text, cite(candidate.supports, ())
+        if candidate.remark:
+            yield (
+                candidate.remark,
+                cite(candidate.supports, [*candidate.repeats, *(c.passage for c in candidate.replaced_by)]),
+            )
 
 
-def _joinable(candidate: Candidate, following: Candidate | None) -> str:
-    """An ellipsis marks a gap before "it" or "they", which would otherwise seem to mean the wrong thing."""
-    if following is None:
-        return candidate.text
-    adjacent = following.passage is candidate.passage and following.position == candidate.position + 1
-    if adjacent:
-        return (
-            candidate.text.removesuffix(".") + ","
-            if following.language.relative_clause.match(following.text)
-            else candidate.text
-        )
-    return (
-        candidate.text.removesuffix(".") + "..."
-        if following.language.refers_back.match(following.text)
-        else candidate.text
-    )
+def _continues(before: Candidate | None, clause: Candidate) -> bool:
+    """Whether the two are neighbouring clauses of one sentence, which are then joined as they were said."""
+    return bool(before and clause.joint and before.position + 1 == clause.position and not before.remark)
 
 
-def _kind(group: Sequence[Candidate]) -> Kind:
-    if group[0].period != "day" or len({candidate.passage.seq for candidate in group}) > 1:
-        return "digest"
-    return group[0].kind
+def _may_mislead(statement: Candidate) -> bool:
+    return statement.language.refers_back.match(statement.text) is not None
+
+
+def without_replaced(entries: Iterable[Entry], replaced: Collection[str]) -> list[Entry]:
+    """A version's notes less the words of events that the app has replaced since the version was made."""
+    touched = (without_events(e, replaced) if any(s in replaced for s in e.note.sources) else e for e in entries)
+    return [entry for entry in touched if entry] if replaced else list(entries)
 
 
 def without_events(entry: Entry, erased: Collection[str]) -> Entry | None:
@@ -97,5 +117,6 @@ def without_events(entry: Entry, erased: Collection[str]) -> Entry | None:
         event for part in parts for event in part.events
     }
     sources = tuple(event for event in entry.note.sources if event not in erased and event not in dropped)
-    note = entry.note.model_copy(update={"text": " ".join(texts), "sources": sources})
-    return Entry(note, entry.key, tuple(parts), entry.conversation)
+    replaced_by = tuple(event for event in entry.note.replaced_by if event not in erased)
+    note = entry.note.model_copy(update={"text": " ".join(texts), "sources": sources, "replaced_by": replaced_by})
+    return Entry(note, entry.key, tuple(parts), entry.conversation, needs=entry.needs)

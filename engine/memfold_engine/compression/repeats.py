@@ -10,6 +10,8 @@ from memfold_engine.text.claims import own_day
 
 _PARAPHRASE = 0.7
 _MOST_COMPARED = 10
+# A statement that is this likely to depend on another means something else beside another subject.
+_DEPENDENT = 0.5
 
 
 def merge_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -18,38 +20,51 @@ def merge_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
     for candidate in _merge_exact(candidates):
         by_speaker[candidate.speaker].append(candidate)
     staying = {candidate for own in by_speaker.values() for candidate in _merge_paraphrases(own)}
+    stand_in = {repeat: kept for kept in staying for repeat in kept.absorbed}
+    for candidate in candidates if stand_in else ():
+        candidate.needs = {stand_in.get(other, other): why for other, why in candidate.needs.items()}
+        candidate.needs.pop(candidate, None)
+        candidate.replaced_by = [stand_in.get(other, other) for other in candidate.replaced_by]
     return [candidate for candidate in candidates if candidate in staying]
+
+
+def _setting(candidate: Candidate) -> list[Candidate]:
+    """The statements that give it its meaning: "It is blue" is another fact after another sentence."""
+    dependent = candidate.signals.dependent >= _DEPENDENT or candidate.language.refers_back.match(candidate.said)
+    return candidate.needed_for("frame", "agreement") + (candidate.needed_for("subject") if dependent else [])
 
 
 def _merge_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Newest first."""
     newest: dict[object, Candidate] = {}
-    needed: set[Candidate | None] = set()
+    needed: set[Candidate] = set()
     for candidate in sorted(candidates, key=lambda candidate: candidate.order, reverse=True):
-        # "It is blue" is another fact after another sentence, and needs that sentence beside it.
-        about = candidate.after.said if candidate.after else None
-        wording = (candidate.speaker, candidate.said.casefold().rstrip(".! "), about, _day(candidate))
+        setting = _setting(candidate)
+        said = candidate.said.casefold().rstrip(".! ")
+        wording = candidate.speaker, said, tuple(other.said for other in setting), _day(candidate), candidate.withdrawn
         stays = candidate in needed or candidate.passage.pinned
         kept = newest.setdefault(candidate if stays and wording in newest else wording, candidate)
         if kept is candidate:
-            needed.add(candidate.after)
+            needed.update(other for other in setting if other.said != candidate.said)
         else:
             _absorb(kept, candidate)
     return list(newest.values())
 
 
 def _merge_paraphrases(own: list[Candidate]) -> list[Candidate]:
-    tied = {one for candidate in own if candidate.after for one in (candidate, candidate.after)}
-    tied |= {candidate for candidate in own if candidate.passage.pinned}
+    tied = {one for candidate in own if (setting := _setting(candidate)) for one in (candidate, *setting)}
+    tied |= {candidate for candidate in own if candidate.passage.pinned or candidate.withdrawn}
     # Close vectors are not enough: to the default embedder, two unrelated Thai sentences look the same.
     comparable = [c for c in own if c.form != "block" and c not in tied and c.language.things_in(c.said)]
     merged: set[Candidate] = set()
     for newer, older in _suspects(comparable):
         if newer in merged or older in merged or (newer.form, _day(newer)) != (older.form, _day(older)):
             continue
-        for kept, repeat in ((newer, older), (older, newer)):
+        # An older telling that something has changed cannot stand for a newer one, which may have changed it back.
+        for kept, repeat in ((newer, older), (older, newer))[: 1 if older.replaced_by else 2]:
             if kept.language is repeat.language and kept.language.says_all_of(kept.said, repeat.said):
                 _absorb(kept, repeat)
+                kept.needs |= dict.fromkeys(newer.needed_for("change"), "change")
                 merged.add(repeat)
                 break
     return [candidate for candidate in own if candidate not in merged]

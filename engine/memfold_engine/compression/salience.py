@@ -1,4 +1,4 @@
-"""How much each candidate is worth: what its words tell, times how likely it is to matter later.
+"""How likely each candidate is to matter later. Its worth is this salience times what its terms tell.
 
 No other module changes a salience. `weigh` and `weigh_summaries` judge each candidate alone. Once repeats and changes
 are known, `weigh_together` judges it among the others.
@@ -7,30 +7,29 @@ Every number here is a factor, and 1 is neutral. docs/quality.md says how they w
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from memfold_engine.compression.answers import last_question
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import last_question
+from memfold_engine.compression.term_weights import rarity_in_history, term_weights
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.frequencies import zipf
-from memfold_engine.text.language import Language
 from memfold_engine.text.languages import any_language
-from memfold_engine.text.words import UNSPACED, terms, terms_of_word, words
-from memfold_engine.values import Count, Passage, Vector, centre
+from memfold_engine.text.words import terms_of_word, words
+from memfold_engine.values import Passage, Vector, centre
 
-_NAME, _NUMBER = 2.0, 5.0
-# A word repeated from the turn before is an echo; one that the next turn takes up was news.
-_ECHOED, _TAKEN_UP = 0.6, 1.6
 _ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 # The LLM found it worth writing, and it stands alone.
 _SUMMARY, _IMPORTANT = 1.5, 0.4
-_OUTDATED, _A_CHANGE = 0.6, 1.4
-_EPISODE_EVENTS = 64
+_OUTDATED = 0.6
+# What a learned signal adds when it is certain.
+_STANDING, _CHANGE, _ACCEPTED = 2, 2, 20
+# How strongly the chance of being a fact counts. Much of what a user types to an assistant is a request, and no fact.
+_FACT, _FACT_OF_A_USER = 0.4, 0.8
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15
 
@@ -42,26 +41,23 @@ def weigh(
     queries: Sequence[Vector],
 ) -> None:
     """Set each candidate's `weights` and `salience`. `passages` are oldest first."""
-    in_history = _rarity_in_history(passages)
+    in_history = rarity_in_history(passages)
     following = {passage.previous: passage for passage in passages if passage.part == 0}
     for at, candidate in enumerate(candidates):
         passage = candidate.passage
         before = _by_another(preceding.get(passage.previous or 0), passage)
-        in_turn = _in_conversation(candidate, before, _by_another(following.get(passage.seq), passage))
-        candidate.weights = {
-            term: rarity * in_history.get(term, 1) * in_turn.get(term, 1)
-            for term, rarity in _rarity_in_language(candidate)
-        }
-        elaborated = any(after.after is candidate for after in candidates[at + 1 : at + 2])
+        candidate.weights = term_weights(
+            candidate, in_history, before, _by_another(following.get(passage.seq), passage)
+        )
+        elaborated = any(after.needs.get(candidate) == "subject" for after in candidates[at + 1 : at + 2])
         answering = before and not passage.is_machine and last_question(before)
         factors = {
             "answers a question": _ANSWERS_A_QUESTION if answering else 1,
             "is elaborated": _IS_ELABORATED if elaborated else 1,
             "was asked about": _by_queries(candidate.vector, queries),
         }
-        candidate.reasons = {
-            n: f for n, f in (_by_wording(candidate) | _by_source(passage) | factors).items() if f != 1
-        }
+        factors = _by_wording(candidate) | _by_signals(candidate) | _by_source(passage) | factors
+        candidate.reasons = {name: round(factor, 2) for name, factor in factors.items() if abs(factor - 1) >= 0.05}
         candidate.salience = math.prod(candidate.reasons.values()) * _by_recency(passage, passages[0], passages[-1])
 
 
@@ -88,26 +84,27 @@ def weigh_summaries(
         summary.salience = said.salience * (_SUMMARY + _IMPORTANT * (importance - 0.5))
 
 
-def weigh_together(
-    candidates: Sequence[Candidate],
-    changes: Mapping[Candidate, Candidate],
-    passages: Sequence[Passage],
-    topic_of: Mapping[int, int],
-    count: Count,
-) -> None:
-    """Give each weighed candidate its final salience. `changes` maps a statement to the later one that changes it."""
+def weigh_together(candidates: Sequence[Candidate], passages: Sequence[Passage], topic_of: Mapping[int, int]) -> None:
+    """Give each weighed candidate its final salience, now that repeats and changes are known."""
     for candidate in candidates:
         candidate.salience = max(telling.salience for telling in (candidate, *candidate.absorbed))
     _favour_the_unusual(candidates, passages, topic_of)
-    for candidate in candidates:
-        if candidate.speaker and (own := candidate.language.own_subject.match(candidate.text)):
-            # An "I" that stays for the sake of clarity must not count against the speaker's own facts.
-            candidate.salience *= candidate.tokens / max(1, candidate.tokens - count(" " + own[0]))
-    for old, new in changes.items():
-        if old.after is new:
-            new.salience, old.salience = max(new.salience, old.salience), old.salience * _OUTDATED
-    for new in set(changes.values()):
-        new.salience *= _A_CHANGE
+    for old in candidates:
+        for new in old.replaced_by:
+            new.salience = max(new.salience, old.salience)
+        old.salience *= _OUTDATED if old.replaced_by else 1
+
+
+def _by_signals(candidate: Candidate) -> dict[str, float]:
+    signals = candidate.signals
+    if candidate.passage.is_machine:
+        return {"was accepted": 1 + _ACCEPTED * candidate.accepted}
+    strength = _FACT_OF_A_USER if candidate.passage.is_user else _FACT
+    return {
+        "states a fact": math.pow((0.1 + signals.fact) / 0.6, strength),
+        "is a lasting wish": 1 + _STANDING * signals.standing * candidate.to_the_assistant,
+        "tells of a change": 1 + _CHANGE * signals.change,
+    }
 
 
 def _favour_the_unusual(
@@ -144,46 +141,6 @@ def _is_a_fact(candidate: Candidate) -> bool:
 
 def _by_another(neighbour: Passage | None, passage: Passage) -> Passage | None:
     return neighbour if neighbour and neighbour.speaker != passage.speaker else None
-
-
-def _in_conversation(candidate: Candidate, before: Passage | None, reply: Passage | None) -> dict[str, float]:
-    # An assistant takes up everything, so its reply tells nothing.
-    among_people = reply and not (reply.is_machine or candidate.passage.is_machine)
-    taken_up = claim_of(reply.text).terms if reply and among_people else ()
-    heard = claim_of(before.text).terms if before and candidate.form != "answer" else ()
-    return {term: _ECHOED if term in heard else _TAKEN_UP if term in taken_up else 1 for term in candidate.claim.terms}
-
-
-def _rarity_in_history(passages: Sequence[Passage]) -> dict[str, float]:
-    """A word that recurs in one sitting is its subject. One that comes up in every sitting is habit."""
-    uses: Counter[str] = Counter()
-    episodes: dict[object, set[str]] = defaultdict(set)
-    for passage in passages:
-        said = claim_of(passage.text).terms
-        uses.update(said)
-        episodes[passage.conversation, passage.time.date(), passage.seq // _EPISODE_EVENTS] |= said
-    spread = Counter(term for said in episodes.values() for term in said if not term.isdigit())
-    rarity = {term: min(uses[term], 6 * sittings) ** 0.25 / sittings**0.6 for term, sittings in spread.items()}
-    names = {term for speaker in {passage.speaker for passage in passages} for term in terms(speaker or "")}
-    return rarity | dict.fromkeys(names, 0.05)
-
-
-def _rarity_in_language(candidate: Candidate) -> Iterator[tuple[str, float]]:
-    for word in words(candidate.said):
-        rarity = _word_rarity(word, candidate.language)
-        yield from ((term, rarity * (_NAME if term in candidate.claim.names else 1)) for term in terms_of_word(word))
-
-
-def _word_rarity(word: str, language: Language) -> float:
-    if word[0].isdigit() or word in language.number_words:
-        return _NUMBER
-    if not word.isascii() and UNSPACED.match(word):
-        return 1.5
-    if not word[0].isalpha():
-        return 0.1
-    # Capped, because the rarest words are as often slang or typos as facts.
-    rarity = math.pow(1.6, 6 - max(3.7, zipf(word, language)))
-    return rarity * (0.5 if word in language.small_talk else 0.8 if word.endswith(tuple(language.weak_endings)) else 1)
 
 
 def _by_wording(candidate: Candidate) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Choosing candidates by information per token, with diminishing returns for what is already covered."""
+"""Choosing candidates by information per token. A candidate comes with all that it needs, paid for together."""
 
 import heapq
 import math
@@ -11,27 +11,30 @@ from memfold_engine.prompt.rendering import heading, line
 from memfold_engine.values import Count, Passage
 
 # Each time that a term is taken, what it is worth again under the same heading, and anywhere.
-_AGAIN_THAT_DAY, _AGAIN_EVER = 0.4, 0.95
+_AGAIN_THAT_DAY, _AGAIN_EVER = 0.4, 0.85
 # How fast a topic's candidates lose worth as it outgrows an equal share of the budget.
 _CROWDING = 0.3
 # A candidate within this share of the best is taken. Like candidates all lose a little worth with each one that is
 # taken, so insisting on the very best would score them all again every time.
 _NEARLY_BEST = 0.99
 _LEAST_WORTH = 1e-3
+# A candidate that needs more than this many others waits until some of them have been taken.
+_MOST_TOGETHER = 16
+# The last few tokens of a budget fit only scraps. They are left unspent rather than given to a far worse candidate.
+_SCRAPS_TOKENS, _WORTH_OF_A_SCRAP = 30, 0.4
 
 
 def note_of(candidate: Candidate) -> Hashable:
     """Candidates with the same answer are written as one note, and pay for one speaker's name."""
     if candidate.form == "block" or candidate.kind == "summary":
         return candidate
-    title = heading(candidate.passage.time, candidate.period)
-    return (title, candidate.speaker, candidate.topic) if candidate.rolled_up else (title, candidate.passage.seq)
+    return candidate.passage, candidate.period
 
 
 class Selection:
     def __init__(self, candidates: Sequence[Candidate], budget: int, count: Count) -> None:
         self.taken: list[Candidate] = []
-        self.said: list[Candidate] = []
+        """In the order of choice, which is their order of importance."""
         self.spent = 0
         self._candidates = candidates
         self._count = cache(count)
@@ -44,83 +47,119 @@ class Selection:
         self._that_day: dict[str, dict[str, float]] = defaultdict(dict)
         self._told: dict[Passage, set[str]] = {p: set() for c in candidates if c.kind == "summary" for p in c.supports}
         self._topic_spent: Counter[int | None] = Counter()
-        # Taking one candidate can make these cheaper or free to be taken, so they are scored again.
+        # Taking a candidate, or opening a note or a heading, makes these cheaper, so they are scored again.
         self._helped: dict[Hashable, list[int]] = defaultdict(list)
         for at, candidate in enumerate(candidates):
-            for cause in {self._note[candidate], self._title[candidate], candidate.after or self._note[candidate]}:
+            for cause in (self._note[candidate], self._title[candidate], *candidate.needs):
                 self._helped[cause].append(at)
 
-    def count_as_said(self, candidates: Iterable[Candidate]) -> None:
-        """Their events are in the version word for word, and have been paid for."""
-        for candidate in candidates:
-            self.said.append(candidate)
-            self._open.add(heading(candidate.passage.time))
-            self._cover(candidate)
+    def has(self, candidate: Candidate) -> bool:
+        return candidate in self._settled
 
-    def give_each_topic_a_note(self, budget: int) -> None:
+    def take(self, candidate: Candidate, limit: float) -> list[Candidate]:
+        """Take the candidate and what it needs, if the total then stays within `limit`. Returns those that it took."""
+        group = self._with_needs([candidate])
+        if not group or self.spent + self._price(group) > limit:
+            return []
+        self._take(group)
+        return group
+
+    def take_event(self, event: Passage, own: Sequence[Candidate], tokens: int, limit: float) -> bool:
+        """Take a whole event, whose statements are `own` and whose line costs `tokens`, with what they need."""
+        group = self._with_needs(own)
+        if group is None:
+            return False
+        title, mine = heading(event.time), set(own)
+        others = [candidate for candidate in group if candidate not in mine]
+        titled = title in self._open or any(self._title[candidate] == title for candidate in others)
+        paid = sum(candidate.tokens for candidate in own if candidate in self._settled)
+        price = tokens - paid + (0 if titled else self._count(title + "\n"))
+        if self.spent + price + self._price(others) > limit:
+            return False
+        for candidate in group:
+            if candidate in mine:
+                self._cover(candidate)
+        self._take(others)
+        self._open.add(title)
+        self.spent += price
+        return True
+
+    def give_each_topic_a_note(self, budget: float) -> None:
         best: dict[int, tuple[float, Candidate]] = {}
         for candidate in self._candidates:
-            if candidate.topic is not None and not self._topic_spent[candidate.topic] and self._is_free(candidate):
-                score = self._score(candidate)
+            if candidate.topic is not None and not self._topic_spent[candidate.topic]:
+                score = self._score(self._with_needs([candidate]))
                 if score > best.get(candidate.topic, (0.0,))[0]:
                     best[candidate.topic] = score, candidate
         for _, candidate in sorted(best.values(), key=lambda pair: -pair[0]):
-            if candidate.rolled_up and candidate not in self._helped:
-                # On a line of its own, its passage still fits a context that is too small for whole digests.
-                for own in (other for other in self._candidates if other.passage is candidate.passage):
-                    own.rolled_up = False
-                    self._note[own] = note_of(own)
-            if self.spent + self._price(candidate) <= budget:
-                self._take(candidate)
+            self.take(candidate, budget)
 
     def fill(self, budget: float) -> None:
-        """Lazy greedy: scores only fall, so a stale one is an upper bound and most are never redone."""
-        heap = [(-self._score(c), at) for at, c in enumerate(self._candidates) if self._is_free(c)]
+        """Lazy greedy: a stale score is an upper bound, so most candidates are never scored a second time."""
+        heap = [(-self._score(self._with_needs([c])), at) for at, c in enumerate(self._candidates)]
         heapq.heapify(heap)
+        last = 0.0
         while heap and self.spent < budget:
             _, at = heapq.heappop(heap)
-            candidate = self._candidates[at]
-            if not self._is_free(candidate) or self.spent + self._price(candidate) > budget:
-                continue
-            score = self._score(candidate)
-            if not score and candidate.passage in self._told:
-                self._settled.add(candidate)
+            group = self._with_needs([self._candidates[at]])
+            if not group or self.spent + self._price(group) > budget or not (score := self._score(group)):
                 continue
             if heap and score < -heap[0][0] * _NEARLY_BEST:
                 heapq.heappush(heap, (-score, at))
                 continue
-            causes = [cause for cause in (self._note[candidate], self._title[candidate]) if cause not in self._open]
-            self._take(candidate)
-            for other in {other for cause in (*causes, candidate) for other in self._helped.get(cause, ())}:
-                if self._is_free(self._candidates[other]):
-                    heapq.heappush(heap, (-self._score(self._candidates[other]), other))
+            if budget - self.spent < _SCRAPS_TOKENS and score < last * _WORTH_OF_A_SCRAP:
+                return
+            causes = {cause for c in group for cause in (self._note[c], self._title[c])} - self._open
+            self._take(group)
+            last = score
+            for other in {other for cause in (*causes, *group) for other in self._helped.get(cause, ())}:
+                if wanted := self._with_needs([self._candidates[other]]):
+                    heapq.heappush(heap, (-self._score(wanted), other))
 
-    def _is_free(self, candidate: Candidate) -> bool:
-        return candidate not in self._settled and (candidate.after is None or candidate.after in self._settled)
+    def _with_needs(self, wanted: Iterable[Candidate]) -> list[Candidate] | None:
+        """Those of the candidates and of all that they need which are not taken yet. None if they cannot come."""
+        group = [candidate for candidate in wanted if candidate not in self._settled]
+        seen, most = set(group), len(group) + _MOST_TOGETHER
+        for candidate in group:
+            if candidate.withdrawn or len(group) > most:
+                return None
+            for other in candidate.needs:
+                if other not in seen and other not in self._settled:
+                    seen.add(other)
+                    group.append(other)
+        return group
 
-    def _price(self, candidate: Candidate) -> int:
-        price = candidate.tokens
-        if self._note[candidate] not in self._open:
-            price += self._count(line(candidate.speaker, "").rstrip())
-        if self._title[candidate] not in self._open:
-            price += self._count(self._title[candidate] + "\n")
+    def _price(self, group: Sequence[Candidate]) -> int:
+        price, opened = 0, set()
+        for candidate in group:
+            price += candidate.tokens
+            note, title = self._note[candidate], self._title[candidate]
+            if note not in self._open and note not in opened:
+                price += self._count(line(candidate.speaker, "").rstrip())
+            if title not in self._open and title not in opened:
+                price += self._count(title + "\n")
+            opened |= {note, title}
         return price
 
-    def _score(self, candidate: Candidate) -> float:
+    def _score(self, group: Sequence[Candidate] | None) -> float:
+        return sum(map(self._worth, group)) / self._price(group) if group else 0.0
+
+    def _worth(self, candidate: Candidate) -> float:
         ever, that_day = self._ever, self._that_day[self._title[candidate]]
         # A summary and an extract of one passage say the same thing, and not just the same words.
         told = self._told.get(candidate.passage, ())
         gain = sum(w * ever.get(t, 1) * that_day.get(t, 1) for t, w in candidate.weights.items() if t not in told)
         crowding = 1 + self._topic_spent[candidate.topic] / self._topic_share if candidate.topic else 1
-        return candidate.salience * gain / self._price(candidate) / math.pow(crowding, _CROWDING)
+        return candidate.salience * gain / math.pow(crowding, _CROWDING)
 
-    def _take(self, candidate: Candidate) -> None:
-        self.spent += self._price(candidate)
-        self._open.update((self._note[candidate], self._title[candidate]))
-        self.taken.append(candidate)
-        self._cover(candidate)
+    def _take(self, group: Sequence[Candidate]) -> None:
+        self.spent += self._price(group)
+        for candidate in group:
+            self._open.update((self._note[candidate], self._title[candidate]))
+            self._cover(candidate)
 
     def _cover(self, candidate: Candidate) -> None:
+        self.taken.append(candidate)
         self._settled.add(candidate)
         for passage in self._told.keys() & candidate.supports:
             self._told[passage].update(candidate.weights)

@@ -42,20 +42,20 @@ def alternating(turns: Sequence[Passage]) -> tuple[list[tuple[str, str]], list[N
 
 def _unanswered(turn: Passage) -> Note:
     speaker = f"{turn.speaker or turn.role} (not yet answered)"
-    return Note(text=turn.text, time=turn.time, speaker=speaker, sources=(turn.event,), kind="verbatim")
+    return Note(text=turn.text, time=turn.time, speaker=speaker, sources=(turn.event,), kind="verbatim", part="recent")
 
 
-def system_message(instructions: str | None, notes: Sequence[Note], room: int, count: Count) -> str:
-    """Write the instructions and as many notes as fit. `notes` are most important first.
+def system_message(instructions: str | None, entries: Sequence[Entry], room: int, count: Count) -> str:
+    """Write the instructions and as many notes as fit. `entries` are most important first.
 
     The caller must check that the instructions alone fit the room.
     """
 
-    def write(entries: Sequence[Entry]) -> str:
-        memory = entries and f"{_PREAMBLE}\n<memory>\n{_TAG.sub('‹', render(entries))}\n</memory>"
+    def write(kept: Sequence[Entry]) -> str:
+        memory = kept and f"{_PREAMBLE}\n<memory>\n{_TAG.sub('‹', render(kept))}\n</memory>"
         return "\n\n".join(part for part in (instructions, memory) if isinstance(part, str))
 
-    return trim([Entry(note, key=0) for note in notes], room, count, write)[1]
+    return trim(entries, room, count, write)[1]
 
 
 def wrapping_tokens(count: Count) -> int:

@@ -1,55 +1,122 @@
-"""Filling a budget. Sums of lines are only estimates, so the rendered text is counted again at the end."""
+"""Filling a budget with notes. A note comes with the notes that it needs, or does not come.
 
+A budget is a guarantee, so the last step always counts the rendered text.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from memfold_engine.prompt.rendering import line, render, rendered
-from memfold_engine.values import Count, Entry
+from memfold_engine.values import Count, Entry, seq_of
+
+
+class Needs:
+    """Finds, among some entries, those that an entry needs. A need that none of them meets is passed over."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._by_key: dict[int, list[Entry]] = defaultdict(list)
+        self._whole: dict[int, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            self._by_key[entry.key].append(entry)
+            if entry.note.kind == "verbatim":
+                self._whole[seq_of(entry.key)].append(entry)
+
+    def of(self, entry: Entry) -> list[Entry]:
+        found = (self._by_key.get(key) or self._whole.get(seq_of(key), []) for key in entry.needs)
+        return [other for own in found for other in own]
+
+    def missing(self, entry: Entry, present: Callable[[Entry], bool]) -> list[Entry]:
+        """The entry and all that it needs, less those that are present."""
+        group = [] if present(entry) else [entry]
+        seen = set(group)
+        for member in group:
+            for other in self.of(member):
+                if other not in seen and not present(other):
+                    seen.add(other)
+                    group.append(other)
+        return group
 
 
 class Prompt:
     """Entries, most important first, that fit a budget together with their headings."""
 
-    def __init__(self, budget: int, count: Count) -> None:
+    def __init__(self, budget: int, count: Count, offered: Iterable[Entry] = ()) -> None:
+        """`offered` are the entries among which the needs of each are looked for."""
         self.budget = budget
         self.entries: list[Entry] = []
         self.spent = 0
         self._count = count
-        self._headings: set[str] = set()
+        self._needs = Needs(offered)
+        self._taken: set[Entry] = set()
+        self._headings: set[tuple[bool, str]] = set()
 
     def add(self, entry: Entry, limit: int | None = None) -> bool:
-        """Take the entry if the total then stays within `limit`, which defaults to the budget."""
-        _, title, text = rendered(entry)
-        entry.tokens = entry.tokens or self._count(text + "\n")
-        price = entry.tokens + (0 if title in self._headings else self._count(title + "\n"))
-        # Each line is counted with a line break, but the last line has none. That leaves one token spare.
-        if self.spent + price > (self.budget if limit is None else min(limit, self.budget)) + 1:
+        """Take the entry with what it needs if the total then stays within `limit`, which defaults to the budget."""
+        return self.add_together(self._needs.missing(entry, self._taken.__contains__), limit)
+
+    def add_together(self, group: Sequence[Entry], limit: int | None = None) -> bool:
+        headings = {(entry.note.part == "standing", rendered(entry).heading) for entry in group} - self._headings
+        price = sum(map(self._tokens, group)) + sum(self._count(title + "\n") for _, title in headings)
+        # The last line has no line break, which was counted with it.
+        if self.spent + price > (self.budget if limit is None else min(limit, self.budget)) + 1 and group:
             return False
         self.spent += price
-        self._headings.add(title)
-        self.entries.append(entry)
+        self._headings |= headings
+        self._taken.update(group)
+        self.entries += group
         return True
 
-    def add_all(self, entries: Iterable[Entry], limit: int | None = None) -> list[Entry]:
-        """Take each entry that fits, and return the others."""
-        return [entry for entry in entries if not self.add(entry, limit)]
+    def add_all(self, entries: Iterable[Entry], limit: int | None = None) -> None:
+        for entry in entries:
+            self.add(entry, limit)
 
     def finish(self) -> tuple[str, int]:
         self.entries, text, tokens = trim(self.entries, self.budget, self._count)
         return text, tokens
+
+    def _tokens(self, entry: Entry) -> int:
+        entry.tokens = entry.tokens or self._count(rendered(entry).line + "\n")
+        return entry.tokens
 
 
 def line_tokens(speaker: str | None, text: str, count: Count) -> int:
     return count(line(speaker, text) + "\n")
 
 
+def in_order_of_need(entries: Sequence[Entry]) -> list[Entry]:
+    """The same order of importance, but with each entry's needs moved up to just after it."""
+    needs, ordered = Needs(entries), dict[Entry, None]()
+    for entry in entries:
+        ordered |= dict.fromkeys(needs.missing(entry, ordered.__contains__))
+    return list(ordered)
+
+
 def trim(
     entries: Sequence[Entry], budget: int, count: Count, write: Callable[[Sequence[Entry]], str] = render
 ) -> tuple[list[Entry], str, int]:
-    """Drop entries from the end until their text fits. Returns those that stay, the text and its tokens."""
-    kept = list(entries)
-    while (tokens := count(text := write(kept))) > budget:
+    """Drop entries from the end until their text fits. An entry takes with it those that need it.
+
+    Returns the entries that stay, their text and its tokens.
+    """
+    kept = dict.fromkeys(entries)
+    needed_by: dict[Entry, list[Entry]] | None = None
+    while (tokens := count(text := write(list(kept)))) > budget and kept:
+        needed_by = _needed_by(entries) if needed_by is None else needed_by
         excess = tokens - budget
         while kept and excess > 0:
-            note = kept.pop().note
-            excess -= line_tokens(note.speaker, note.text, count)
-    return kept, text, tokens
+            going = [kept.popitem()[0]]
+            for entry in going:
+                excess -= line_tokens(entry.note.speaker, entry.note.text, count)
+                for other in needed_by[entry]:
+                    if other in kept:
+                        del kept[other]
+                        going.append(other)
+    return list(kept), text, tokens
+
+
+def _needed_by(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
+    needs, found = Needs(entries), defaultdict(list)
+    for entry in entries:
+        for other in needs.of(entry):
+            found[other].append(entry)
+    return found

@@ -17,6 +17,8 @@ MONTHS = (
 HEADING = re.compile(rf"^(?:Week of )?(?:\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}$", re.MULTILINE)
 # Every line of a note after its first starts with this, so no text can pose as a heading or as another speaker.
 GUTTER = "\n | "
+OUTDATED = "(outdated)"
+_PARTS = ("standing", "body", "recent")
 _PERIODS = ("month", "week", "day")
 
 
@@ -47,7 +49,7 @@ def rendered(entry: Entry) -> Rendered:
     if entry.rendered is None:
         note = entry.note
         day = first_day(note.time, note.period)
-        place = day, _PERIODS.index(note.period), note.time, entry.key
+        place = _PARTS.index(note.part), day, _PERIODS.index(note.period), note.time, entry.key
         entry.rendered = Rendered(place, _heading(day, note.period), line(note.speaker, note.text))
     return entry.rendered
 

@@ -1,14 +1,16 @@
 """Reading a user's context."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from memfold_engine.compression.notes import pinned_entry
+from memfold_engine.compression.new_events import tie_new_events
+from memfold_engine.compression.notes import whole_entry, without_replaced
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.context import pack_context
 from memfold_engine.prompt.rendering import notes_in_order
-from memfold_engine.storage import events, notes, users, versions
+from memfold_engine.storage import events, notes, replacements, users, versions
 from memfold_engine.storage.users import Owner, User
 from memfold_engine.text.caches import text_cache
 from memfold_engine.values import Entry, Passage, verbatim
@@ -31,12 +33,22 @@ class _State:
     user: User = field(compare=False)
 
 
+class Packed(NamedTuple):
+    context: Context
+    entries: list[Entry]
+    """The entries of the context's notes, most important first."""
+
+
 def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
+    return packed_context(engine, owner, budget).context
+
+
+def packed_context(engine: Engine, owner: Owner, budget: int | None) -> Packed:
     """Return the user's context. It costs one indexed read if the user has not changed since it was cached."""
     with engine.database.read() as connection:
         user = users.find(connection, owner)
     if user is None:
-        return _EMPTY
+        return Packed(_EMPTY, [])
     if budget is None:
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
     build = _cached_build if budget <= _LARGEST_CACHED_TOKENS else _build
@@ -47,25 +59,30 @@ def _version_notes(engine: Engine, user_id: int, version: int | None, _revision:
     """Load a version's notes. They have their own cache, because each new event changes the context but not them."""
     with engine.database.read() as connection:
         stored = versions.get(connection, user_id, version)
-        return list(notes.load(connection, user_id, stored.notes).values()) if stored else []
+        loaded = notes.load(connection, user_id, stored.notes).values() if stored else ()
+        return without_replaced(loaded, replacements.of_user(connection, user_id))
 
 
 def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -> Entry:
     if not event.pinned:
-        return verbatim(event, tokens)
+        entry = verbatim(event, tokens)
+        entry.note = entry.note.model_copy(update={"part": "recent"})
+        return entry
     earlier = events.whole(connection, user.id, events.between(event.seq - _ASKED_WITHIN, event.seq - 1))
-    return pinned_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
+    return whole_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
 
 
-def _build(engine: Engine, state: _State, budget: int) -> Context:
+def _build(engine: Engine, state: _State, budget: int) -> Packed:
     user = state.user
     with engine.database.read() as connection:
         new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
         pinned = events.pinned(connection, user.id)
-        said = [_entry(connection, user, *pair) for pair in sorted(new, key=lambda pair: pair[0].order, reverse=True)]
+        new.sort(key=lambda pair: pair[0].order, reverse=True)
+        said = [_entry(connection, user, event, tokens) for event, tokens in new if not event.replaced_by]
     load = _cached_version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes
     noted = load(engine, user.id, user.version, user.revision)
-    prompt = pack_context(noted, said, budget, engine.tokenizer.count)
+    noted, said, urgent = tie_new_events(noted, said, all_fit=user.version_tokens + user.new_tokens <= budget)
+    prompt = pack_context(noted, said, urgent, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
     kept = set(prompt.entries)
     # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
@@ -77,8 +94,9 @@ def _build(engine: Engine, state: _State, budget: int) -> Context:
         events=max(0, waiting - echoes - len(kept.intersection(said))),
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
-    return Context(
-        text=text, tokens=tokens, version=user.version, notes=notes_in_order(prompt.entries), omitted=omitted
+    listed = notes_in_order(prompt.entries)
+    return Packed(
+        Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted), prompt.entries
     )
 
 

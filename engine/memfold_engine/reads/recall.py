@@ -8,17 +8,21 @@ from itertools import chain, zip_longest
 import numpy as np
 import sqlalchemy as sa
 
+from memfold_engine.compression.learned.weights import knows_model
+from memfold_engine.compression.notes import without_replaced
 from memfold_engine.embedding.passages import cut, embed
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.packing import Prompt
+from memfold_engine.reads.follow_ups import follow_ups
 from memfold_engine.reads.query import read_meaning, read_query
 from memfold_engine.recall.answers import pack_recall
 from memfold_engine.recall.groups import grouped_recall
 from memfold_engine.recall.matching import by_words
-from memfold_engine.recall.ranking import ON_THE_DAY, rank, scored
+from memfold_engine.recall.ranking import ON_THE_DAY, rank
+from memfold_engine.recall.ties import Ties
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import log
-from memfold_engine.storage import coverage, events, notes, passages, versions
+from memfold_engine.storage import coverage, events, notes, passages, replacements, versions
 from memfold_engine.storage.coverage import Coverage
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import Shelf
@@ -39,31 +43,31 @@ _BRIEF_TURN = 40
 
 
 def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
-    with engine.database.read() as connection:
-        user = coverage.of(connection, owner)
-    if user is None:
-        return Recall(text="", tokens=0, notes=[])
-    budget = RECALL_TOKENS if request.budget is None else request.budget
-    search = _Search(engine, user, request, budget)
-    ranked = rank(search.query, search.entries())
-    if search.query.meaning.vector.size and not request.dry_run:
-        engine.query_log.add(user, search.query.meaning.vector)
-    prompt = Prompt(budget, engine.tokenizer.count)
-    pack_recall(request.query, ranked, prompt, request.top, condense=request.scope == "all")
-    prompt.entries = _all_scored(prompt.entries, ranked)
+    prompt = recalled(engine, owner, request)
     if request.clusters:
-        return grouped_recall(prompt.entries, request.clusters, budget, engine.tokenizer.count)
+        return grouped_recall(prompt.entries, request.clusters, prompt.budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
     return Recall(text=text, tokens=tokens, notes=[entry.note for entry in prompt.entries])
 
 
-def _all_scored(packed: list[Entry], ranked: list[Entry]) -> list[Entry]:
-    """A note that packing has written anew takes the best score of the hits that it cites."""
-
-    def best(sources: set[str]) -> float:
-        return max((hit.note.score or 0.0 for hit in ranked if not sources.isdisjoint(hit.note.sources)), default=0.0)
-
-    return [scored(entry, best(set(entry.note.sources))) if entry.note.score is None else entry for entry in packed]
+def recalled(engine: Engine, owner: Owner, request: RecallRequest) -> Prompt:
+    """The best hits that fit the request's budget, each with what it needs."""
+    with engine.database.read() as connection:
+        user = coverage.of(connection, owner)
+    budget = RECALL_TOKENS if request.budget is None else request.budget
+    if user is None:
+        return Prompt(budget, engine.tokenizer.count)
+    search = _Search(engine, user, request, budget)
+    found = search.entries()
+    ranked = rank(search.query, found)
+    if search.query.meaning.vector.size and not request.dry_run:
+        engine.query_log.add(user, search.query.meaning.vector)
+    hits, known = [entry.passage for entry in ranked if entry.passage], {e.key for e in found if e.passage}
+    found += map(verbatim, follow_ups(engine, user, search.window, hits, known, "passages" in search.hits))
+    ties = Ties(ranked, found, budget, known_model=bool(user.model and knows_model(user.model.probe)))
+    prompt = Prompt(budget, engine.tokenizer.count)
+    pack_recall(request.query, ranked, ties, prompt, request.top, condense=request.scope == "all")
+    return prompt
 
 
 class _Search:
@@ -140,8 +144,9 @@ class _Search:
     def _notes(self, connection: sa.Connection) -> list[Entry]:
         numbers = versions.current_notes(connection, self.user)
         if "notes" in self.hits and not any(self.window) and not self.query.days:
-            numbers = sorted(set(numbers).intersection(self.hits["notes"]))
-        found = notes.load(connection, self.user.id, numbers, vectors=True).values()
+            numbers = notes.with_their_needs(connection, self.user.id, numbers, self.hits["notes"])
+        loaded = notes.load(connection, self.user.id, numbers, vectors=True).values()
+        found = without_replaced(loaded, replacements.of_user(connection, self.user.id))
         return [entry for entry in found if self.window.holds(entry.note.time, entry.conversation)]
 
     def _indexed(self, connection: sa.Connection) -> dict[int, Passage]:

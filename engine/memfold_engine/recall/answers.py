@@ -1,103 +1,182 @@
-"""Filling a recall's budget from ranked notes and events, without saying anything twice."""
+"""Filling a recall's budget from ranked notes and events. A hit comes with what it needs, and nothing is said twice."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import extracts, may_answer, sentences_as_said
-from memfold_engine.compression.notes import write_notes
-from memfold_engine.prompt.packing import Prompt
+from memfold_engine.compression.notes import tied, write_note
+from memfold_engine.prompt.packing import Needs, Prompt
+from memfold_engine.prompt.rendering import OUTDATED
+from memfold_engine.recall.ties import Ties
 from memfold_engine.text.claims import claim_of, own_day
 from memfold_engine.text.languages import any_language
-from memfold_engine.text.words import terms, words
+from memfold_engine.text.words import terms
 from memfold_engine.values import Entry, Passage
 
-_WORD_FOR_WORD = 2
+_WORD_FOR_WORD, _WITH_REPLIES = 2, 2
 _EMPTY_TERMS = frozenset(terms(" ".join(any_language().small_talk)))
 _CHARACTERS_PER_TOKEN = 3
-_MOST_MISSES = 4
-_SHORT_TURN = 150
+_MOST_MISSES, _MOST_TOGETHER = 4, 5
+# Below this chance of being a fact, a sentence that lacks the query's terms is cut from a hit.
+_STATES_SOMETHING = 0.2
+_LIKELY_CHANGE, _ALIKE_TERMS = 0.5, 2
 
 
-def pack_recall(query: str, ranked: Sequence[Entry], prompt: Prompt, top: int | None, condense: bool) -> None:
-    """The best hits stay word for word. If not all fit, the others are cut down to what they state, so more do."""
-    asked = frozenset(terms(query))
-    ranked = _with_questions(ranked) if condense else ranked
-    speakers = {entry.note.speaker.lower() for entry in ranked if entry.note.speaker}
-    crowded = condense and sum(len(e.note.text) for e in ranked[:top]) > prompt.budget * _CHARACTERS_PER_TOKEN
-    said, misses = _Said(), 0
-    for entry in ranked:
+def pack_recall(
+    query: str, ranked: Sequence[Entry], ties: Ties, prompt: Prompt, top: int | None, condense: bool
+) -> None:
+    """The best hits stay word for word. With `condense`, the others are cut to what they state if not all fit."""
+    packer = _Packer(query, ranked, ties, prompt, top, condense)
+    misses = 0
+    for entry in packer.in_order():
         if len(prompt.entries) == top or misses == _MOST_MISSES:
             return
-        if condense and said.covers(entry):
-            continue
-        whole = not crowded or len(prompt.entries) < _WORD_FOR_WORD or not _is_worth_cutting(entry, asked)
-        if (whole and prompt.add(entry)) or (entry.passage and _add_short(prompt, entry.passage, asked, speakers)):
-            said.add(entry)
-        else:
+        if not packer.add(entry):
             misses += prompt.budget - prompt.spent < 50
 
 
-def _is_worth_cutting(entry: Entry, asked: frozenset[str]) -> bool:
-    """Cutting is most of a recall's time, and saves little on a short turn that states something."""
-    content = claim_of(entry.note.text).terms - _EMPTY_TERMS
-    states = not entry.note.text.endswith("?") and (len(content) > 2 or not asked.isdisjoint(content))
-    return entry.passage is not None and (len(entry.note.text) > _SHORT_TURN or not states)
+class _Packer:
+    def __init__(
+        self, query: str, ranked: Sequence[Entry], ties: Ties, prompt: Prompt, top: int | None, condense: bool
+    ) -> None:
+        self.ranked, self.prompt, self.top, self.condense = ranked, prompt, top or math.inf, condense
+        self.asked = frozenset(terms(query))
+        self.ties, self.note_needs = ties, Needs(ties.notes)
+        self.crowded = condense and sum(len(e.note.text) for e in ranked[:top]) > prompt.budget * _CHARACTERS_PER_TOKEN
+        self.said = _Said()
+        self.shown: set[Entry] = set()
+        self.hits = 0
 
+    def in_order(self) -> Iterator[Entry]:
+        """A short answer takes its question's place, and the best hits are followed by what went on from them."""
+        for at, entry in enumerate(self.ranked):
+            passage = entry.passage
+            if passage and passage.replaced_by:
+                yield from self.ties.successors(passage)
+                if self.condense:
+                    continue
+            if passage and self.condense:
+                yield from (self.ties.entry_of[answer] for answer in self.ties.answers_to(passage))
+            yield entry
+            for reply in self.ties.replies(passage) if passage and at < _WITH_REPLIES else ():
+                if reply.accepted or reply.signals.fact >= 0.5:
+                    yield self.ties.entry_of[reply.passage]
 
-def _with_questions(ranked: Sequence[Entry]) -> list[Entry]:
-    """A short answer comes with its question, as one note, in the place of whichever of the two ranks higher."""
-    endings = {e.passage.seq: e for e in ranked if e.passage and e.passage.part == e.passage.parts - 1}
-    joined: dict[Entry, Entry] = {}
-    for entry in ranked:
-        passage = entry.passage
-        before = endings.get(passage.previous or passage.seq - 1) if passage else None
-        if not (passage and before and before.passage and before.conversation == entry.conversation):
-            continue
-        answering = len(passage.text) <= _SHORT_TURN and may_answer(passage, before.passage)
-        found = extracts(passage, before.passage, ()) if answering else []
-        if found and found[0].form == "answer" and all(candidate.form != "block" for candidate in found):
-            joined[entry] = write_notes(found, {})[0]
-            joined.setdefault(before, joined[entry])
-    # A turn that says more than its question is still offered after the pair.
-    offered = (one for e in ranked for one in (joined.get(e, e), e))
-    return list(dict.fromkeys(offered))
+    def add(self, hit: Entry) -> bool:
+        """False if there was no room for it."""
+        if hit in self.shown or (self.condense and self.said.covers(hit)):
+            return True
+        if hit.passage is None:
+            return self._show({entry: entry for entry in self.note_needs.missing(hit, self.shown.__contains__)})
+        whole = not self.crowded or self.hits < _WORD_FOR_WORD
+        group = self._with_needs(hit, whole)
+        if group is None or self._show(group):
+            return True
+        if whole and self._show(self._with_needs(hit, whole=False) or {}):
+            return True
+        # A guessed need never displaces the best match, so with no room for both the first hit comes alone.
+        first = next(iter(group), hit)
+        return not self.prompt.entries and any(self._show({first: form}) for form in self._ever_shorter(first))
 
+    def _with_needs(self, hit: Entry, whole: bool) -> dict[Entry, Entry] | None:
+        """The hit and the entries that it needs, each with the form in which it is shown. None if it is withdrawn."""
+        group: dict[Entry, Entry] = {}
+        waiting, leaders = [hit], []
+        for entry in waiting:
+            passage = entry.passage
+            assert passage is not None
+            kept = self._kept(passage, whole and entry is hit)
+            if not kept and (entry is hit and (self.ties.statements(passage) or not whole)):
+                return None
+            group[entry] = self._form(entry, kept, whole and entry is hit)
+            for statement in kept:
+                for other, why in statement.needs.items():
+                    needed = self.ties.entry_of[other.passage]
+                    if (
+                        not other.withdrawn
+                        and needed not in waiting
+                        and needed not in self.shown
+                        and len(waiting) < _MOST_TOGETHER
+                    ):
+                        waiting.append(needed)
+                        leaders += [needed] if why == "change" and self._answers_instead(statement, other) else []
+        return {entry: group[entry] for entry in (*leaders[::-1], *group)}
 
-def _add_short(prompt: Prompt, passage: Passage, asked: frozenset[str], speakers: Collection[str]) -> bool:
-    """The passage's sentences that state something or, as a last resort, its clause that best matches the query."""
-    listeners = [name for name in speakers if name != (passage.speaker or "").lower()]
-    found = sentences_as_said(passage, listeners)
-    if _add_chosen(prompt, found, {candidate for candidate in found if _states_something(candidate, asked)}):
+    def _kept(self, passage: Passage, whole: bool) -> list[Candidate]:
+        """The passage's statements that are shown, with those in it that they need."""
+        own = [one for one in self.ties.statements(passage) if not (one.withdrawn and self.condense)]
+        kept = set(own) if whole or not self.condense else set(filter(self._states_something, own))
+        for statement in (*reversed(own), *own):
+            if statement in kept:
+                kept.update(statement.needs)
+        return [statement for statement in own if statement in kept]
+
+    def _form(self, entry: Entry, kept: Sequence[Candidate], whole: bool) -> Entry:
+        assert entry.passage is not None
+        all_there = len(kept) == len(self.ties.statements(entry.passage))
+        answers = self.condense and any(statement.form == "answer" for statement in kept)
+        if not kept or (all_there and not answers and (whole or not self.crowded)):
+            form = tied(replace(entry), kept)
+        else:
+            form = write_note(kept, {})
+        if replaced_by := entry.passage.replaced_by:
+            form.note = form.note.model_copy(
+                update={"text": f"{form.note.text} {OUTDATED}", "replaced_by": replaced_by}
+            )
+        return form
+
+    def _ever_shorter(self, entry: Entry) -> Iterator[Entry]:
+        """The entry whole, cut to what it states, cut to its best sentence, and cut to that sentence's best line."""
+        assert entry.passage is not None
+        for whole in (True, False):
+            yield self._form(entry, self._kept(entry.passage, whole), whole)
+        if own := self._kept(entry.passage, whole=True):
+            best = max(own, key=lambda statement: len(statement.claim.terms & self.asked))
+            yield write_note([best], {})
+            rows = best.text.splitlines() if best.form == "block" else best.language.clauses(best.text)
+            yield write_note(
+                [replace(best, text=max(rows, key=lambda row: len(self.asked.intersection(terms(row)))))], {}
+            )
+
+    def _show(self, group: dict[Entry, Entry]) -> bool:
+        if not group or len(self.prompt.entries) + len(group) > self.top:
+            return False
+        # A recall is rendered by date alone, and a note that was written anew has the score of its hit.
+        shown = (
+            replace(
+                form, note=form.note.model_copy(update={"part": "body", "score": entry.note.score or 0.0}), tokens=0
+            )
+            for entry, form in group.items()
+        )
+        if not self.prompt.add_together(list(shown)):
+            return False
+        self.hits += 1
+        self.shown.update(group)
+        for entry, form in group.items():
+            self.said.add(entry)
+            self.said.add(form)
         return True
-    if prompt.entries or not (found := extracts(passage, None, listeners)):
-        return False
-    closest = max(found, key=lambda candidate: len(candidate.claim.terms & asked))
-    return _add_chosen(prompt, found, {closest}) or (closest.form == "block" and _add_row(prompt, closest, asked))
 
+    def _states_something(self, statement: Candidate) -> bool:
+        if any(other.passage is not statement.passage for other in self.ties.needed_by[statement]):
+            return True
+        content = statement.claim.terms - _EMPTY_TERMS
+        if statement.form == "question":
+            return False
+        telling = (
+            content & self.asked or statement.claim.names or statement.claim.numbers or (statement.alone and content)
+        )
+        return bool(telling) or (len(content) >= 2 and statement.signals.fact >= _STATES_SOMETHING)
 
-def _add_chosen(prompt: Prompt, found: Sequence[Candidate], kept: set[Candidate]) -> bool:
-    """As one note, with the candidates that they hang on."""
-    for candidate in reversed(found):
-        if candidate in kept and candidate.after:
-            kept.add(candidate.after)
-    return bool(kept) and prompt.add(write_notes([candidate for candidate in found if candidate in kept], {})[0])
-
-
-def _add_row(prompt: Prompt, block: Candidate, asked: frozenset[str]) -> bool:
-    row = max(block.text.splitlines(), key=lambda row: len(asked.intersection(terms(row))))
-    return prompt.add(write_notes([replace(block, text=row)], {})[0])
-
-
-def _states_something(candidate: Candidate, asked: frozenset[str]) -> bool:
-    content = candidate.claim.terms - _EMPTY_TERMS
-    if candidate.form == "question":
-        return False
-    if content & asked or candidate.claim.names or candidate.claim.numbers or (candidate.alone and content):
-        return True
-    said, language = set(words(candidate.said)), candidate.language
-    return len(content) >= 2 and (language.second_person.isdisjoint(said) or not language.first_person.isdisjoint(said))
+    def _answers_instead(self, old: Candidate, new: Candidate) -> bool:
+        """A likely change goes first, unless the query names what only the old statement has."""
+        lacking = self.asked & old.claim.terms - claim_of(new.passage.text).terms
+        # A look-alike shares the old statement's frame, and the query's other terms then say which of the two is meant.
+        alike = len(old.claim.terms & new.claim.terms) >= _ALIKE_TERMS
+        named = lacking & (old.claim.names | old.claim.numbers)
+        return old.changed >= _LIKELY_CHANGE and not named and not (lacking and alike)
 
 
 class _Said:

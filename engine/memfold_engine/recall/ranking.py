@@ -8,7 +8,6 @@ from datetime import timedelta
 
 import numpy as np
 
-from memfold_engine.compression.updates import Remark, announces_a_change, updates
 from memfold_engine.recall import days
 from memfold_engine.recall.matching import by_meaning, by_words
 from memfold_engine.recall.query import Query
@@ -30,8 +29,6 @@ _MOST_ALIKE = 5
 # These are scores.
 _LEAST_SCORE, _CONVINCING = 0.1, 0.65
 _GUESSES = 3
-_UPDATES_AMONG, _SHORT_UPDATES_AMONG = 20, 100
-_ONE_THOUGHT = 100
 
 
 def rank(query: Query, entries: Sequence[Entry]) -> list[Entry]:
@@ -47,7 +44,7 @@ def rank(query: Query, entries: Sequence[Entry]) -> list[Entry]:
     if query.is_about_the_present:
         matches = _newest_first(matches)
     ranked = [scored(entries[at], 1 - math.exp(-matches[at])) for at in np.argsort(-matches, kind="stable")]
-    return _worth_showing(_with_updates(claim_of(query.text).terms, ranked))
+    return _worth_showing(ranked)
 
 
 def scored(entry: Entry, score: float) -> Entry:
@@ -126,26 +123,3 @@ def _newest_first(matches: Vector) -> Vector:
     raised = matches.copy()
     raised[alike] *= 1 + _NEWEST * np.linspace(0, 1, len(alike))[::-1] ** 2
     return raised
-
-
-def _with_updates(asked: frozenset[str], ranked: list[Entry]) -> list[Entry]:
-    """What changed one of the best hits may itself be a poor match, so short entries are looked at further down."""
-    further = [entry for entry in ranked[_UPDATES_AMONG:_SHORT_UPDATES_AMONG] if len(entry.note.text) < _ONE_THOUGHT]
-    by_time = sorted(ranked[:_UPDATES_AMONG] + further, key=lambda entry: (entry.note.time, entry.key))
-    statements = [
-        Remark(note.text, claim_of(note.text), note.speaker, note.sources[-1], vector, len(note.text) < _ONE_THOUGHT)
-        for note, vector in ((entry.note, entry.vector) for entry in by_time)
-    ]
-    # Only the latest change of each, so that a row of look-alikes cannot crowd out the next match.
-    for old_at, new_at in dict(updates(statements)).items():
-        old, new = ranked.index(by_time[old_at]), ranked.index(by_time[new_at])
-        if new > old:
-            leads = _answers_instead(asked, statements[old_at], statements[new_at])
-            ranked.insert(old + (not leads), ranked.pop(new))
-    return ranked
-
-
-def _answers_instead(asked: frozenset[str], old: Remark, new: Remark) -> bool:
-    """A change goes first if it has all that the query matched, or says that it is one and the query names no value."""
-    lacking = asked & old.claim.terms - new.claim.terms
-    return not lacking or (announces_a_change(new.text) and lacking.isdisjoint(old.claim.names | old.claim.numbers))

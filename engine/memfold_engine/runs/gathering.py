@@ -4,12 +4,15 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
+from memfold_engine.compression.learned.weights import knows_model
 from memfold_engine.compression.material import Material
 from memfold_engine.engine import Engine
 from memfold_engine.runs import summarising
 from memfold_engine.storage import events, passages, queries, summaries
 from memfold_engine.storage.passages import Pool
 from memfold_engine.values import Passage
+
+_TURNS_BEFORE, _LAST_PASSAGES = 2, 3
 
 
 def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Material:
@@ -21,6 +24,7 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
         awaiting = summarising.awaiting(engine, connection, user_id, end) if last else []
         found = passages.between(connection, user_id, pool.through_seq, end)
         found += passages.by_key(connection, user_id, {*keys, *pool.topics, *awaiting} - {p.key for p in found})
+        found += _turns_before(connection, user_id, found, pool)
         written = summaries.of_passages(connection, user_id, [passage.key for passage in found])
         cited = {key for summary in written for key in summary.passages}
         found += passages.by_key(connection, user_id, cited - {passage.key for passage in found})
@@ -32,7 +36,21 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
             queries=queries.latest(connection, user_id),
             complete=pool.complete,
             awaiting=set(awaiting),
+            known_model=knows_model(engine.model.probe),
         )
+
+
+def _turns_before(connection: sa.Connection, user_id: int, found: list[Passage], pool: Pool) -> list[Passage]:
+    """The turns just before the new events that the pool has let go. A new event may answer or correct them."""
+    known = {passage.key for passage in found}
+    new, added = [passage for passage in found if passage.seq > pool.through_seq], []
+    for _ in range(_TURNS_BEFORE):
+        seqs = {passage.previous for passage in new if passage.previous and passage.previous <= pool.through_seq}
+        keys = {key for span in passages.keys_of_events(connection, user_id, seqs) for key in span[-_LAST_PASSAGES:]}
+        new = passages.by_key(connection, user_id, keys)
+        added += [passage for passage in new if passage.key not in known]
+        known |= keys
+    return added
 
 
 def _preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:

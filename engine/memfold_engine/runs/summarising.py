@@ -101,7 +101,7 @@ def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
         return Upgrade(skipped=True)
     try:
         with metrics.STAGE.labels("llm").time():
-            if worthy := _sift(lease, unread, material, topics):
+            if worthy := _sift(lease, unread, material):
                 _Reader(lease, engine.llm, material, topics).read(worthy)
     except MemfoldError as error:
         log("llm_failed", logging.WARNING, error, run=run.id)
@@ -111,9 +111,9 @@ def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
     return Upgrade(more=len(material.awaiting) == _RUN_PASSAGES)
 
 
-def _sift(lease: Lease, unread: list[Passage], material: Material, topics: Topics) -> list[Passage]:
+def _sift(lease: Lease, unread: list[Passage], material: Material) -> list[Passage]:
     """Return the passages worth sending, and mark the others as no longer waiting for the LLM."""
-    worthy = worth_a_note(material.candidates(topics, lease.run.budget or 0, lease.engine.tokenizer.count))
+    worthy = worth_a_note(material.extracts)
     with lease.write() as (connection, user):
         passages.set_awaiting(connection, user.id, [p.key for p in unread if p not in worthy], False)
     return [passage for passage in unread if passage in worthy]

@@ -97,6 +97,10 @@ def has_id(event_id: str) -> sa.ColumnElement[bool]:
     return events.c.id == event_id
 
 
+def has_id_in(connection: sa.Connection, event_ids: Collection[str]) -> sa.ColumnElement[bool]:
+    return among(connection, events.c.id, event_ids)
+
+
 def within(window: Window) -> list[sa.ColumnElement[bool]]:
     return [
         *([events.c.time >= window.since] if window.since else []),

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from memfold_engine.storage.columns import at_offset, offset_of
 from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import notes, topics
-from memfold_engine.values import NO_VECTOR, Entry, Stretch, Vector
+from memfold_engine.values import NO_VECTOR, Entry, Stretch, Vector, seq_of
 from memfold_schemas.notes import Note
 
 _NOTE_FIELDS = {"text", "time", "speaker", "sources", "kind", "period", "pinned", "part", "replaced_by"}
@@ -27,6 +27,20 @@ def load(
         query = query.where(among(connection, notes.c.number, numbers))
     found = {row.number: _entry(row, row.vector if vectors else NO_VECTOR) for row in connection.execute(query)}
     return found if numbers is None else {number: found[number] for number in numbers if number in found}
+
+
+def with_their_needs(
+    connection: sa.Connection, user_id: int, numbers: Collection[int], wanted: Collection[int]
+) -> list[int]:
+    """Of the notes with these `numbers`, those that are `wanted` and those that they need, however indirectly."""
+    chosen = notes.c.user_id == user_id, among(connection, notes.c.number, numbers)
+    rows = connection.execute(sa.select(notes.c.number, notes.c.key, notes.c.needs).where(*chosen)).all()
+    found = {row.number: row for row in rows if row.number in set(wanted)}
+    while True:
+        needed = {seq_of(key) for row in found.values() for key in row.needs or ()}
+        if not (more := {row.number: row for row in rows if seq_of(row.key) in needed and row.number not in found}):
+            return sorted(found)
+        found |= more
 
 
 def whole(connection: sa.Connection, user_id: int) -> set[int]:

@@ -5,6 +5,7 @@ from functools import cache
 
 import regex
 
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.language import Language
 from memfold_engine.text.languages import any_language, known_languages
 from memfold_engine.text.languages.english.recognition import has_english, is_mostly_english
@@ -15,6 +16,7 @@ _FEWEST_LETTERS = 60
 _SCRIPTS = regex.compile(r"(?P<cjk>[\p{Han}\p{Hiragana}\p{Katakana}])|(?P<latin>\p{Latin})|(?P<other>\p{L})")
 
 
+@text_cache(20_000)
 def language_of(text: str) -> Language:
     """Most English is known by its words, without loading the classifier.
 

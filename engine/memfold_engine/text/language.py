@@ -80,6 +80,8 @@ class Language:
     """A negation that is not a word of its own, as in a script without spaces."""
     relative_time: Cue = NO_CUE
     change: Cue = NO_CUE
+    forget: Cue = NO_CUE
+    """A request to forget something, but not "don't forget"."""
     vital: Cue = NO_CUE
     """A fact that it can do harm to forget, such as an allergy."""
     lasting: Cue = NO_CUE
@@ -89,15 +91,8 @@ class Language:
     # Patterns that tie a statement to its neighbours. The English folder has an example of each.
     refers_back: Pattern = NEVER
     follows_on: Pattern = NEVER
-    relative_clause: Pattern = NEVER
     retraction: Pattern = NEVER
-    governs_a_list: Pattern = NEVER
-    about_another: Pattern = NEVER
-    about_oneself: Pattern = NEVER
-    own_subject: Pattern = NEVER
-    habit: Pattern = NEVER
     identifying_number: Pattern = NEVER
-    fills_a_slot: Pattern = NEVER
 
     # Patterns for questions and their short answers.
     yes_or_no: Pattern = NEVER
@@ -137,6 +132,5 @@ class Language:
     # Functions that reword a sentence.
     clauses: Callable[[str], list[str]] = lambda sentence: [sentence]
     shorten: Callable[[str], str] = lambda clause: clause
-    without_subject: Callable[[str], str] = lambda clause: clause
     without_greeting: Callable[[str, Collection[str]], str] = lambda sentence, _listeners: sentence
     resolve_dates: Callable[[str, datetime, WriteDate], str] = lambda text, _said, _write: text

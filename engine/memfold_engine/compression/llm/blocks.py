@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from memfold_engine.compression.answers import last_question
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import last_question
 from memfold_engine.values import Count, Passage, Summary
 
 # In a block of 2,000 tokens, a 3B model wrote only of the last few lines.

@@ -30,6 +30,7 @@ LANGUAGE = Language(
         "(?:vorige?|volgende?|deze|dit) (?:week|weekend|maand|jaar)|maandag|dinsdag|woensdag|donderdag|vrijdag",
         "zaterdag|zondag",
     ),
+    forget=any_of("vergeet(?! niet)|verwijder|niet (?:opslaan|onthouden)"),
     vital=Cue("allerg|zwanger|coeliakie|medicijn|medicatie|voorgeschreven|astma|vegetari"),
     lasting=any_of(
         r"altijd|nooit|voortaan|vanaf nu|liever|liefst|voorkeur|favoriete?|lievelings\w+|haat|hekel",

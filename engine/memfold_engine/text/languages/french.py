@@ -63,6 +63,7 @@ LANGUAGE = Language(
         "(?:semaine|mois|année|an) (?:derni[eè]re?|prochaine?)|lundi|mardi|mercredi|jeudi|vendredi|samedi",
         "dimanche",
     ),
+    forget=any_of("(?<!n')oubliez?(?! pas)|effacez?|supprimez?|ne (?:retiens|garde) pas"),
     vital=Cue("allerg|intoléran|diabèt|diabét|enceinte|cœliaque|médicament|épilep|asthme|végétarien|végan"),
     lasting=any_of(
         r"toujours|jamais|désormais|dorénavant|à partir de maintenant|préf[èé]r\w+|déteste",

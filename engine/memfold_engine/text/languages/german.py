@@ -69,6 +69,7 @@ LANGUAGE = Language(
         "(?:letzte|nächste|diese)[nmrs]? (?:woche|wochenende|monat|jahr)|montag|dienstag|mittwoch|donnerstag",
         "freitag|samstag|sonntag",
     ),
+    forget=any_of("vergiss(?! nicht)|vergessen sie(?! nicht)|lösche?|nicht speichern"),
     vital=Cue("allerg|unverträglich|schwanger|zöliakie|medikament|verschrieben|vegetari"),
     lasting=any_of(
         r"immer|nie|niemals|stets|ab (?:jetzt|sofort)|von nun an|künftig|in zukunft|bevorzug\w+|lieber|am liebsten",

@@ -34,6 +34,7 @@ LANGUAGE = Language(
         "(?:giorn[oi]|settiman[ae]|mes[ei]|ann[oi]) (?:fa|scors[oa]|prossim[oa])",
         "(?:scors|prossim)[oa] (?:settimana|mese|anno)|lunedì|martedì|mercoledì|giovedì|venerdì|sabato|domenica",
     ),
+    forget=any_of("dimentica(?:lo)?|cancella(?:lo)?|non (?:salvare|memorizzare)"),
     vital=Cue(r"allerg|intolleran|incinta|celiac|farmac[oi]\b|\basma\b|epiless"),
     lasting=any_of(
         r"sempre|mai|d['’]ora in (?:poi|avanti)|preferi\w+|odio|adoro|mi piac\w+|non sopporto|di solito|ogni|abito",

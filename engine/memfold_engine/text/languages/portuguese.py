@@ -32,6 +32,7 @@ LANGUAGE = Language(
         "(?:semana|mês|ano) (?:passad[oa]|que vem)|próxim[oa] (?:semana|mês|ano)",
         "(?:segunda|terça|quarta|quinta|sexta)-feira|na (?:segunda|terça|quarta|quinta|sexta)|sábado|domingo",
     ),
+    forget=any_of("(?<!não )esque(?:ce|ça)|apag(?:a|ue)|não guard(?:a|e|es)"),
     vital=Cue(r"alerg|alérg|intolerân|diabét|grávida|celíac|medicament|remédio|receitou|\basma\b"),
     lasting=any_of(
         "sempre|nunca|jamais|a partir de agora|de agora em diante|prefiro|preferid[oa]|favorit[oa]|odeio|detesto",

@@ -65,6 +65,7 @@ LANGUAGE = Language(
         "(?:semana|mes|año) (?:pasad[oa]|que viene)|próxim[oa] (?:semana|mes|año)",
         "est[ae] (?:semana|mes|año|noche|tarde)|lunes|martes|miércoles|jueves|viernes|sábado|domingo",
     ),
+    forget=any_of("(?<!no )olv[ií]d(?:a|e|alo|ate)|b[oó]rra(?:lo)?|no (?:lo )?guardes"),
     vital=Cue(r"alerg|alérg|diabét|embarazad|celíac|celiac|medicaci|medicament|recetó|epilép|asmátic|\basma\b"),
     lasting=any_of(
         r"siempre|nunca|jamás|a partir de ahora|de ahora en adelante|prefier\w+|preferid[oa]|favorit[oa]|odio",

@@ -27,6 +27,13 @@ CHANGE = any_of(
     r"(?:took|taken) \w+ off|(?:came|come) off|(?:left|lost) (?:my|the|his|her) (?:job|company|team)|used to",
     "i meant|my mistake|i was wrong|scratch that|make that|after all|turn(?:s|ed) out|kidding|joking|never ?mind",
 )
+FORGET = any_of(
+    r"(?<!n't )(?<!dont )(?<!not )(?<!never )(?<!i )(?<!always )(?:forget|disregard|erase|unlearn)(?: about)?",
+    r"(?:delete|remove|wipe|scrub|strike|drop)(?=.{0,60} (?:memory|record|notes))",
+    r"from (?:your|the) (?:memory|records?|notes)",
+    r"(?:don'?t|do not|stop) (?:want you )?(?:to )?(?:stor|sav|keep|remember|record|retain)\w*",
+    "off the record",
+)
 # Forgetting one of these can do harm.
 VITAL = Cue(
     "allerg|"
@@ -34,15 +41,12 @@ VITAL = Cue(
 )
 REFERS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her|this|that|these|those)\b", re.I)
 FOLLOWS_ON = re.compile(r"(?:which|then|otherwise|in that case|if (?:so|not))\b", re.I)
-RELATIVE_CLAUSE = re.compile("which ")
-ABOUT_ANOTHER = re.compile(r"(?:my|our|his|her|their|he|she|they)\b", re.I)
-GOVERNS_A_LIST = re.compile(r"\b(?:avoid|if|unless|myths?|stopped|wrote|writes|said|says|told|asked|dream\w*)\b", re.I)
 # A sentence that takes back or limits the one before it.
 RETRACTION = re.compile(
     r"\(?(?:(?:but|well|ok|okay|haha|lol|oh),? )?(?:(?:i'm |i was )?(?:just |only )?(?:kidding|joking)|jk|not really|"
     r"scratch that|no,? wait|wait,? no|actually,? no|(?:sorry|oops|no),? i meant?|i meant?|i lied|not any ?more|"
     r"(?:that|this|it)(?:'s| is| was) (?:not true|a lie|a joke|false|wrong)|(?:that|this|it) (?:isn't|wasn't) true|"
-    r"only (?:if|when)|unless|except|provided|assuming|as long as|or so|or not|never ?mind|correction|make that)\b",
+    r"only (?:if|when|\w+ (?:it|that|this))|"
+    r"unless|except|provided|assuming|as long as|or so|or not|never ?mind|correction|make that)\b",
     re.I,
 )
-OWN_SUBJECT = re.compile(r"I(?:'m)?(?= )")

@@ -1,7 +1,7 @@
-"""Making an English sentence shorter without changing what it says.
+"""Making an English sentence shorter without changing what it says, or how well it reads.
 
-Only words that carry no claim go: greetings, intensifiers, articles, and the "I" that the speaker's name already gives.
-Negations, conditions, hedges, tense and anything in quotes stay.
+Only words that carry no claim go: greetings, lead-ins and intensifiers. Articles, subjects, negations, conditions,
+hedges and anything in quotes stay.
 """
 
 import re
@@ -30,18 +30,6 @@ _LEAD_IN = re.compile(
 _PROTECTED = re.compile(r"(\"[^\"]*\"|“[^”]*”|`[^`]*`|(?<!\w)'[^']+'(?!\w)|(?<!\S)\S+://\S+)")
 _WORD_START = r"(?<![\w'./-])"
 _ADVERBS = "really|totally|definitely|absolutely|truly|actually|basically|literally|honestly|obviously|also"
-# After "a", these make a quantity or a rate: "a few", "twice a day". After "the", they point at one thing of several.
-_QUANTITIES = (
-    "few|little|lot|bit|while|couple|half|third|quarter|dozen|hundred|thousand|million|second|minute|hour|day|night|"
-    "week|month|year|decade|time|head|piece|and|or|is|to|in|other|others|last|next|first|same|most|least|only|one|rest|"
-    "number|positive|negative|plus|minus|minor|major|levels?|grade|side|person|pop"
-)
-# After these, "a" is a letter.
-_NOT_A_LETTER = "".join(
-    rf"(?<!\b(?i:{word}) )"
-    for word in "vitamin type plan grade group option hepatitis class gate block row section size series letter".split()
-)
-_ARTICLE = rf"(?:{_WORD_START}(?:an|the|(?=a ){_NOT_A_LETTER}a)|^(?:The|An?)(?= [a-z]))"
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -53,23 +41,10 @@ _REWRITES = [
             r"\1 ",
         ),
         (rf"{_WORD_START}such an? (?=[a-z])", "a "),
-        (
-            rf"{_ARTICLE} (?!(?:{_QUANTITIES})\b)(?=[A-Za-z]{{2}})",
-            "",
-        ),
         (r"\bin order to\b", "to"),
         (r", (?:you know|haha|lol)\b(?=[,.!?]|$)", ""),
     )
 ]
-# "I" is dropped only where the rest cannot be read as an order: "I take warfarin" is not "take warfarin".
-_ADVERB = r"(?:(?:just|recently|finally|even|already|currently|still) )?"
-_STATE = r"(?:[a-z]{2,}(?:ing|ous|ic|ful)|interested|excited|eager|glad|not|in|on|at|from)"
-_SUBJECT = re.compile(
-    rf"^[Ii](?:(?:'m| am)(?= {_ADVERB}{_STATE} )|(?:'ve| have)(?= {_ADVERB}(?:been|[a-z]{{2,}}(?<!e)ed) )|"
-    rf"(?= {_ADVERB}(?:[a-z]{{2,}}(?<!e)ed|was|went|got|had|took|made|saw|met|bought|won|ran|found|wrote|began|gave|"
-    r"lost|spent|paid|came|brought|built|sold|sent|kept|became|broke|grew|drove|flew|taught|chose|felt) ))"
-    r" (?!embed|shred)(?=\w+ \w)"
-)
 
 
 def without_greeting(sentence: str, listeners: Collection[str]) -> str:
@@ -92,8 +67,3 @@ def shorten(clause: str) -> str:
         for pattern, replacement in _REWRITES:
             pieces[at] = pattern.sub(replacement, pieces[at])
     return "".join(pieces)
-
-
-def without_subject(clause: str) -> str:
-    """Drop a leading "I". Under Ana's name, "moved to Lisbon" still says that Ana moved."""
-    return _SUBJECT.sub("", clause)

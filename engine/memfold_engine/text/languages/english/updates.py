@@ -18,10 +18,8 @@ FILLS_A_SLOT = re.compile(
     re.I,
 )
 _ATTRIBUTE = re.compile(r"(?:my|our|the) (?:new |current )?((?:\w+ ){1,3}?)(?:is|are) (.*)", re.I)
-HABIT = re.compile(r"(?:I|we)(?:'m|'re| am| are| (?!\w+ed\b|went|was|had|got|saw|think)\w+) |my ", re.I)
 # A number that says which thing is meant, as in "order 103 was", and not how much of it there is.
 IDENTIFYING_NUMBER = re.compile(r"(?<=[A-Za-z] )#?\d+(?= (?:is|are|was|were|has|have|had|will|[a-z]+ed)\b)")
-ABOUT_ONESELF = re.compile(r"\b(?:I|we|my|our)\b", re.I)
 
 
 def slots(text: str) -> set[str]:

@@ -1,0 +1,148 @@
+"""Tying a statement to what later corrected, updated or withdrew it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.learned.links import Link, Links, by_earlier, by_later
+from memfold_engine.compression.updates import updates
+from memfold_engine.text.languages import any_language
+from memfold_engine.text.words import terms
+from memfold_engine.values import Passage
+
+# The chances from which a statement needs a later one. A statement with a name or a number misleads most when it is
+# outdated, so less doubt is enough for it.
+_CORRECTED, _CHANGED, _VALUE_CHANGED, _WITHIN_A_TURN = 0.05, 0.08, 0.01, 0.3
+_PLAIN_UPDATE, _CLEARLY_CHANGED = 0.5, 0.8
+_MOST_CHANGES = 2
+_SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
+_ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
+_FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
+_SIGNAL = 0.05
+
+
+def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mapping[Passage, list[Candidate]]) -> None:
+    stated = [one for one in statements if one.form in ("statement", "answer") and not one.passage.is_machine]
+    plain = [(stated[old], stated[new], _PLAIN_UPDATE) for old, new in dict(updates(stated)).items()]
+    corrections = [link for link in _by_turn(links.corrects) if link[2] >= _CORRECTED and _may_correct(link[1])]
+    changes = [link for link in _by_turn([*links.changes, *plain]) if link[2] >= _enough_for(link[0])]
+    likeliest: dict[tuple[Candidate, Candidate], float] = defaultdict(float)
+    for old, new, chance in (*links.corrects, *links.changes, *plain):
+        likeliest[old, new] = max(likeliest[old, new], chance)
+    for own in (*by_earlier(corrections), *by_earlier(changes)):
+        for old, new, _ in (link for link in own[:_MOST_CHANGES] if link[2] >= own[0][2] / 2):
+            for other in _news(old, new, of_passage[new.passage]):
+                old.need(other, "change")
+            old.changed = max(old.changed, likeliest[old, new])
+            if (
+                likeliest[old, new] >= _CLEARLY_CHANGED
+                and old.passage is not new.passage
+                and new not in old.replaced_by
+            ):
+                old.replaced_by.append(new)
+    _tie_echoes(statements)
+
+
+def _tie_echoes(statements: Sequence[Candidate]) -> None:
+    """An assistant that repeats the user's name or number is outdated along with it."""
+    said: list[Candidate] = []
+    for statement in statements:
+        if not statement.passage.is_machine:
+            said = said if said and said[-1].passage.seq == statement.passage.seq else []
+            said += [statement] if statement.needed_for("change") else []
+            continue
+        for original in said:
+            if _values(original) & statement.claim.terms:
+                for new in original.needed_for("change"):
+                    statement.need(new, "change")
+
+
+def _values(statement: Candidate) -> set[str]:
+    return {term for term in statement.claim.terms if term[0].isdigit()} | statement.claim.names
+
+
+def _by_turn(links: Sequence[Link]) -> Iterator[Link]:
+    """One link for each statement and later turn. The chances add up, as news is often told in several sentences."""
+    by_turn: dict[tuple[Candidate, Passage], list[Link]] = defaultdict(list)
+    for old, new, chance in links:
+        if _may_change(old, new) and (old.passage is not new.passage or (chance >= _WITHIN_A_TURN and not new.joint)):
+            by_turn[old, new.passage].append((old, new, chance))
+    for (old, _), own in by_turn.items():
+        yield old, max(own, key=lambda link: link[2])[1], sum(chance for _, _, chance in own)
+
+
+def _may_correct(new: Candidate) -> bool:
+    return new.signals.change >= _SIGNAL or _has_a_value(new)
+
+
+def _enough_for(old: Candidate) -> float:
+    return _VALUE_CHANGED if _has_a_value(old) and old.signals.fact >= 0.5 else _CHANGED
+
+
+def _has_a_value(statement: Candidate) -> bool:
+    # A script without capitals does not show its names.
+    return bool(statement.claim.names or statement.claim.numbers) or statement.said.lower() == statement.said.upper()
+
+
+def _may_change(old: Candidate, new: Candidate) -> bool:
+    """A repeat changes nothing, and neither does a statement about order 104 change one about order 103."""
+    numbered = any_language().identifying_number
+    labels = old.claim.numbers and numbered.findall(old.said)
+    return old.said != new.said and not (labels and numbered.findall(new.said) not in ([], labels))
+
+
+def _news(old: Candidate, new: Candidate, turn: Sequence[Candidate]) -> list[Candidate]:
+    """The statements of a turn that tell of a change. The new value often follows the sentence that announces it."""
+    if old.passage is new.passage:
+        return [new]
+    short = len(new.passage.text.encode()) <= _SHORT_TURN_BYTES
+    near = (one for one in turn if abs(one.position - new.position) <= _STATEMENTS_AROUND and one.form != "question")
+    return [one for one in near if one is new or one.signals.change >= 0.3 or (short and _may_be_news(one))]
+
+
+def _may_be_news(statement: Candidate) -> bool:
+    return statement.signals.fact >= 0.4 or _has_a_value(statement) or " " not in statement.said
+
+
+def withdraw_forgotten(statements: Sequence[Candidate], links: Sequence[Link]) -> None:
+    """A request to forget takes itself and its fact out of the memory, with the assistant's repeats of the fact."""
+    named = [
+        link for at, request in enumerate(statements) if _asks_to_forget(request) for link in _named(statements, at)
+    ]
+    for own in by_later([link for link in (*links, *named) if not link[1].passage.is_machine]):
+        likeliest, request, best = own[0]
+        if _asks_to_forget(request) and best >= _FORGOTTEN:
+            request.withdrawn = True
+            for fact in (fact for fact, _, chance in own if chance >= _FORGOTTEN and not fact.passage.pinned):
+                for telling in _tellings(fact, request, statements):
+                    telling.withdrawn, telling.needs[request] = True, "change"
+        elif best >= _MAY_BE_FORGOTTEN and request.signals.forgetting >= _SIGNAL:
+            likeliest.need(request, "frame")
+
+
+def _asks_to_forget(statement: Candidate) -> bool:
+    """Both the learned signal and the language's own words must say so, unless the signal is nearly certain."""
+    chance = statement.signals.forgetting
+    return chance >= _PLAINLY_ASKS or (chance >= _ASKS_TO_FORGET and statement.language.forget.search(statement.said))
+
+
+def _named(statements: Sequence[Candidate], at: int) -> Iterator[Link]:
+    """The earlier statements that have every term of what a request names, as in "forget my door code"."""
+    request = statements[at]
+    said, found = request.said.lower(), request.language.forget.pattern.search(request.said.lower())
+    # What is to be forgotten stands after the verb or, in a language that puts the verb last, before it.
+    named = frozenset((terms(said[found.end() :].partition(",")[0]) or terms(said[: found.start()])) if found else ())
+    if len(named) >= 2:
+        for fact in statements[:at]:
+            if fact.speaker == request.speaker and named <= fact.claim.terms:
+                yield fact, request, 1.0
+
+
+def _tellings(fact: Candidate, request: Candidate, statements: Sequence[Candidate]) -> Iterator[Candidate]:
+    values = _values(fact)
+    for other in statements:
+        passage = other.passage
+        in_reply = passage.is_machine and any(passage.shares_a_sitting(one.passage) for one in (fact, request))
+        said_before = other.said == fact.said and other.order < request.order and not passage.pinned
+        if said_before or (in_reply and not values.isdisjoint(other.claim.terms)):
+            yield other

@@ -1,0 +1,64 @@
+"""Signals: what kind of statement a sentence is, judged by its wording and by its passage's vector."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from memfold_engine.compression.learned.features import features_of
+from memfold_engine.compression.learned.weights import Linear, chance, shipped
+from memfold_engine.text.language import Language
+from memfold_engine.values import Passage, Vector
+
+
+class Signals(NamedTuple):
+    """Each is a chance from 0 to 1."""
+
+    fact: float = 0.5
+    """It states something that could be asked about later."""
+    standing: float = 0.0
+    """It is a rule for the assistant, or a lasting preference or constraint."""
+    dependent: float = 0.0
+    """It cannot be understood alone."""
+    change: float = 0.0
+    """It corrects, updates or takes back something."""
+    forgetting: float = 0.0
+    """It asks for something to be forgotten."""
+    frame: float = 0.0
+    """It says that other statements are fiction, quoted, conditional or secret."""
+    assent: float = 0.0
+    """It accepts what the assistant proposed."""
+    proposal: float = 0.0
+    """It names what the assistant recommends or has found."""
+
+
+def vector_share(text: str, passage: Passage) -> float:
+    """How far a passage's vector speaks for one of its statements."""
+    return min(1.0, len(text) / len(passage.text) / passage.parts)
+
+
+def read_signals(texts: Sequence[str], passage: Passage, language: Language, known_model: bool) -> list[Signals]:
+    """`texts` are statements of the passage. `known_model` says that the weights can read the passage's vector."""
+    if not texts:
+        return []
+    words_only, with_vector = shipped().words_only, shipped().with_vector
+    features = [features_of(text, language) for text in texts]
+    logits = _by_wording(features, words_only)
+    if known_model and passage.vector.size:
+        shares = np.array([[vector_share(text, passage)] for text in texts], dtype=np.float32)
+        by_vector = _by_wording(features, with_vector) + shares**0.5 * (passage.vector @ with_vector.of_vector)
+        logits = blend(logits, by_vector, shares)
+    return [Signals(*row) for row in chance(logits).tolist()]
+
+
+def blend(words_only: Vector, with_vector: Vector, shares: Vector) -> Vector:
+    """A remark at the end of a long message is judged by its own words, since the vector is about the rest."""
+    blended: Vector = words_only + shares * (with_vector - words_only)
+    return blended
+
+
+def _by_wording(features: Sequence[list[int]], model: Linear) -> Vector:
+    sizes = np.array([len(own) for own in features])
+    sums = np.add.reduceat(model.of_features[np.concatenate(features)], np.cumsum(sizes) - sizes)
+    logits: Vector = sums / np.sqrt(sizes, dtype=np.float32)[:, None] + model.bias
+    return logits

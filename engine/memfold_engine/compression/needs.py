@@ -1,0 +1,138 @@
+"""Finding the statements that need each other.
+
+Being unsure is cheap here: a need that is guessed wrongly costs a few tokens and misleads nobody. So a need is set at a
+low chance. Marking a statement as outdated, or withdrawing it, can lose a fact and takes a high chance.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.changes import tie_changes, withdraw_forgotten
+from memfold_engine.compression.learned.links import Link, by_later, find_links
+from memfold_engine.values import Passage
+
+# A statement needs a subject from this chance up. A longer statement says more by itself. Less doubt is enough for one
+# that starts with a pronoun, or that is itself another's subject.
+_DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.45, 0.33, 0.25, -0.2
+_SHORT_BYTES, _LONG_BYTES = 50, 150
+_SECOND_SUBJECT = 0.3
+# A machine's reply offers many statements that could be meant, and few that are. Only a brief reaction is about one.
+_IN_A_REPLY, _REACTION_BYTES, _PLAINLY_IN_A_REPLY = 0.4, 40, 0.7
+_FRAMED, _FRAME_SIGNAL, _PLAINLY_FRAMED = 0.04, 0.05, 0.5
+_ACCEPTED, _ASSENT_SIGNAL, _SAID_YES = 0.15, 0.1, 0.6
+_MOST_PROPOSED, _SECOND_PROPOSAL = 2, 0.12
+_LONGEST_ASSENT_BYTES, _SHORT_REPLY_BYTES = 110, 260
+
+
+def find_needs(statements: Sequence[Candidate]) -> None:
+    """Set what each statement needs, what replaced it, and whether it is withdrawn. `statements` are oldest first."""
+    if not statements:
+        return
+    links = find_links(statements)
+    of_passage: dict[Passage, list[Candidate]] = defaultdict(list)
+    for statement in statements:
+        of_passage[statement.passage].append(statement)
+    tie_changes(statements, links, of_passage)
+    _tie_decisions(links.accepts, of_passage)
+    _tie_frames([*links.framed, *((frame, inside, chance) for inside, frame, chance in links.frames)])
+    _tie_subjects(links.refers)
+    _tie_by_layout(of_passage)
+    withdraw_forgotten(statements, links.forgets)
+
+
+def _tie_subjects(links: Sequence[Link]) -> None:
+    """Newest first, so that a statement which gives another its subject is then held to being clear itself."""
+    is_a_subject: set[Candidate] = set()
+    for own in sorted(by_later(links), key=lambda own: own[0][1].order, reverse=True):
+        statement = own[0][1]
+        # An answer has its question written into it, so it needs only what the question was about.
+        others = [link for link in own if statement.form != "answer" or link[0].said not in statement.said]
+        ranked = sorted(
+            ((_as_subject(other, statement, chance), other) for other, _, chance in others), key=lambda pair: -pair[0]
+        )
+        if (
+            ranked
+            and ranked[0][0]
+            and _depends(statement, sum(chance for chance, _ in ranked[:3]), statement in is_a_subject)
+        ):
+            for at, (chance, subject) in enumerate(ranked[:2]):
+                if not at or chance >= _SECOND_SUBJECT:
+                    statement.need(subject, "subject")
+                    is_a_subject.add(subject)
+
+
+def _depends(statement: Candidate, referring: float, is_a_subject: bool) -> bool:
+    dependent = statement.signals.dependent
+    if statement.form == "answer":
+        return dependent >= _DEPENDS or referring >= _SECOND_SUBJECT
+    length = min(1, max(0, len(statement.said.encode()) - _SHORT_BYTES) / (_LONG_BYTES - _SHORT_BYTES))
+    eased = statement.language.refers_back.match(statement.said) is not None or is_a_subject
+    least = (_DEPENDS_OF_A_USER if statement.passage.is_user else _DEPENDS) + _IF_LONG * length + _IF_EASED * eased
+    return bool((referring * dependent) ** 0.5 >= least and (eased or dependent >= least - 0.05))
+
+
+def _as_subject(subject: Candidate, statement: Candidate, chance: float) -> float:
+    """The chance that the subject is the one which makes the statement clear."""
+    if not subject.passage.is_machine or subject.passage.seq == statement.passage.seq:
+        return chance if subject.form == "question" else chance * min(1, 0.3 + 2 * subject.signals.fact)
+    if statement.position > 1 or statement.signals.standing >= 0.5:
+        return 0
+    if subject.form == "question" or subject.alone or subject.passage.is_tool:
+        return chance
+    return chance * _IN_A_REPLY * (len(statement.said.encode()) <= _REACTION_BYTES or chance >= _PLAINLY_IN_A_REPLY)
+
+
+def _tie_frames(links: Sequence[Link]) -> None:
+    likely = [
+        link for link in links if link[2] >= (_FRAMED if link[0].signals.frame >= _FRAME_SIGNAL else _PLAINLY_FRAMED)
+    ]
+    for own in by_later(likely):
+        frame, inside, _ = own[0]
+        inside.need(frame, "frame")
+
+
+def _tie_decisions(links: Sequence[Link], of_passage: Mapping[Passage, Sequence[Candidate]]) -> None:
+    """An assent that does not name what it accepts makes one decision with the assistant's proposal."""
+    by_turn: dict[Passage, list[Link]] = defaultdict(list)
+    for link in links:
+        if link[0].passage.is_machine and not link[0].passage.is_tool and link[1].passage.is_user:
+            by_turn[link[1].passage].append(link)
+    for turn, own in by_turn.items():
+        assent = max(own, key=lambda link: link[2])[1]
+        accepted = min(1.0, max(sum(chance for _, _, chance in own), assent.signals.assent * _SAID_YES))
+        offers: dict[Candidate, float] = defaultdict(float)
+        for proposal, _, chance in own:
+            offers[proposal] += chance * (2 if proposal.claim.names else 1)
+        ranked = sorted(offers.items(), key=lambda pair: -pair[1])[:_MOST_PROPOSED]
+        best, most = ranked[0]
+        names_it = len(assent.claim.terms & best.claim.terms) >= 2
+        brief = len(turn.text.encode()) <= _LONGEST_ASSENT_BYTES or accepted >= 0.7
+        agrees = max(one.signals.assent for one in of_passage[turn]) >= _ASSENT_SIGNAL or accepted >= 0.5
+        if accepted >= _ACCEPTED and brief and agrees and not names_it:
+            likely = [proposal for proposal, share in ranked if share >= most * _SECOND_PROPOSAL]
+            # Showing the wrong option beside "that one" would mislead, so a short reply comes whole.
+            reply = [one for one in of_passage[best.passage] if one.form != "block"]
+            short = sum(len(one.said.encode()) for one in reply) <= _SHORT_REPLY_BYTES
+            for proposal in reply if short and (len(likely) > 1 or most < 0.5) else likely:
+                proposal.accepted = accepted
+                proposal.need(assent, "agreement")
+                assent.need(proposal, "agreement")
+
+
+def _tie_by_layout(of_passage: Mapping[Passage, Sequence[Candidate]]) -> None:
+    """The ties within a passage that its grammar makes certain."""
+    for own in of_passage.values():
+        lead_in = None
+        for before, statement in pairwise([None, *own]):
+            assert statement is not None
+            if before and statement.language.follows_on.match(statement.said):
+                statement.need(before, "subject")
+            if before and before is lead_in:
+                before.need(statement, "subject")
+            if statement.form == "statement" and statement.said.endswith((":", "：")):
+                lead_in = statement
+            elif lead_in:
+                # What stands under "Never take:" or "Ben wrote:" is not true alone.
+                statement.need(lead_in, "frame")

@@ -1,0 +1,68 @@
+"""The standing part: the user's own rules for the assistant, and their lasting preferences and constraints."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from memfold_engine.compression.candidates import Candidate
+from memfold_engine.text.languages import any_language
+
+# Missing a rule costs more than a few lines that are none. So the first rules are taken at a lower chance.
+_LIKELY, _POSSIBLE = 0.6, 0.3
+_FIRST_RULES_BYTES = 800
+_VITAL = 0.7
+# A rule under a frame that is this clear is part of a story or of someone else's text.
+_CLEAR_FRAME = 0.5
+
+
+def find_standing(statements: Sequence[Candidate]) -> list[Candidate]:
+    """The statements that should be standing, most certain first. A rule that was changed gives way to the new one."""
+    chances: dict[Candidate, float] = {}
+    for statement in filter(is_the_users_own, statements):
+        chance = max(_chance(telling) for telling in (statement, *statement.absorbed))
+        if chance >= _POSSIBLE:
+            for current in statement.replaced_by or [statement]:
+                if current.passage.is_user and not current.replaced_by:
+                    chances[current] = max(chance, chances.get(current, 0))
+    clear = (rule for rule, chance in chances.items() if chance >= _LIKELY or not rule.needed_for("subject"))
+    ranked = sorted(clear, key=lambda statement: -chances[statement])
+    sizes = accumulate(len(rule.said.encode()) for rule in ranked)
+    return [
+        rule for rule, size in zip(ranked, sizes, strict=True) if chances[rule] >= _LIKELY or size <= _FIRST_RULES_BYTES
+    ]
+
+
+def _chance(statement: Candidate) -> float:
+    language = statement.language
+    own = statement.form == "answer" or not language.first_person.isdisjoint(statement.said.lower().split()[:2])
+    vital = own and statement.form != "question" and any_language().vital.search(statement.said)
+    return max(
+        statement.signals.standing,
+        _VITAL if vital and (statement.form == "answer" or statement.signals.standing >= 0.1) else 0,
+    )
+
+
+def is_the_users_own(statement: Candidate) -> bool:
+    """A pasted document, a quotation and a line of a role-play are not the user's wishes."""
+    quoted = statement.said.startswith(('"', "“", "「", ">")) and statement.form != "answer"
+    framed = any(frame.signals.frame >= _CLEAR_FRAME for frame in statement.needed_for("frame"))
+    pasted = statement.passage.parts > 2 and 0 < statement.passage.part < statement.passage.parts - 1
+    return (
+        statement.to_the_assistant
+        and statement.form != "block"
+        and not (statement.withdrawn or quoted or framed or pasted)
+    )
+
+
+def mark_standing(rule: Candidate, taken: Sequence[Candidate]) -> None:
+    """`taken` are the rule and what it needs. They stand together, or stay in the body if some are not the user's."""
+    needed = [other for other in rule.needs if not other.standing]
+    if taken and all(one.passage.is_user for one in (*taken, *needed)):
+        for one in (*taken, *needed):
+            one.standing = True
+
+
+def stands_whole(statements: Sequence[Candidate]) -> bool:
+    """Whether an event that is kept word for word belongs in the standing part: it is mostly rules, and clear alone."""
+    share = sum(len(one.said) for one in statements if one.standing) / max(1, sum(len(one.said) for one in statements))
+    clear = all(one.form != "answer" and all(o.passage is one.passage for o in one.needs) for one in statements)
+    return share >= 0.5 and clear
