@@ -192,7 +192,7 @@ def _forget(
     connection: sa.Connection, user: User, erased: list[Erased], entries: dict[int, Entry], count: Count
 ) -> None:
     seqs, ids = {event.seq for event in erased}, {event.id for event in erased}
-    touched = {number: entry for number, entry in entries.items() if not ids.isdisjoint(entry.note.sources)}
+    touched = {number: entry for number, entry in entries.items() if not ids.isdisjoint(_drawn_from(entry))}
     topics = passages.delete_of_events(connection, user.id, seqs) | {e.note.topic_id for e in touched.values()}
     passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs), True)
     queries.clear(connection, user.id)
@@ -211,6 +211,11 @@ def _forget(
     leases.revoke(connection, user)
     if user.version and not user.held:
         runs.enqueue(connection, user, "erasure")
+
+
+def _drawn_from(entry: Entry) -> set[str]:
+    """A note's sources, and the events behind its remarks, such as the one that made it outdated."""
+    return set(entry.note.sources).union(*(part.events for part in entry.parts))
 
 
 def _rewrite_labels(connection: sa.Connection, user: User, topics: set[int | None], erased: list[Erased]) -> None:

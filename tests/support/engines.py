@@ -14,6 +14,7 @@ from memfold_engine.indexer import sync
 from memfold_engine.ingest import storing
 from memfold_engine.reads.context import read_context
 from memfold_engine.reads.events import list_events
+from memfold_engine.reads.messages import read_messages
 from memfold_engine.reads.recall import read_recall
 from memfold_engine.reads.runs import list_runs
 from memfold_engine.reads.versions import list_versions, read_version
@@ -23,6 +24,7 @@ from memfold_engine.storage import outbox, users
 from memfold_engine.storage.users import Owner
 from memfold_engine.versions import roll_back
 from memfold_schemas.events import PostedEvent
+from memfold_schemas.messages import MessagesRequest
 from memfold_schemas.notes import RecallRequest
 from tests.support.embedder import ScriptedEmbedder
 
@@ -73,6 +75,11 @@ class Memory:
 
     def recall(self, query, **fields):
         return read_recall(self.engine, self.owner, RecallRequest(query=query, **fields))
+
+    def prompt(self, text, **fields):
+        """The contents of the messages for a new turn, as one text."""
+        found = read_messages(self.engine, self.owner, MessagesRequest(text=text, **fields))
+        return "\n".join(message["content"] for message in found.model_dump()["messages"])
 
     def erase(self, event=None, conversation=None):
         """With no argument, the whole user."""

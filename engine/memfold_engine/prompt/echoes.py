@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from memfold_engine.prompt.rendering import HEADING, MONTHS
+from memfold_engine.prompt.rendering import HEADING, MONTHS, REMARK
 from memfold_engine.text.words import terms, words
 
 Terms = frozenset[str]
@@ -28,7 +28,10 @@ _INLINE_DATE = re.compile(rf"({_DATE})[ |;]+(?=- |([^\W\d]\w*(?: \w+){{0,2}}): )
 _YEAR = re.compile(rf"(?:{'|'.join(MONTHS)}) \d{{4}}")
 _QUOTE = re.compile(r'\\{0,8}"')
 _END_OF_STRING = re.compile(r'(\\{0,8})"(?=\s*(?:[}\]]|,\s*(?:\\*"|$)|$))')
+# A remark that a context adds to a statement belongs to no piece, and is cut with the piece before it.
+_REMARK = re.compile(rf" ?{REMARK}")
 _PIECE_BREAK = re.compile(
+    rf" ?{REMARK} ?|"
     r"(?<=[.!?;:…؟।)\]`”」\u0e01-\u0e4e])\s+|(?<=[。！？])|(?<=\\u(?:3002|ff01|ff1f|2026|201d|061f|0964))|"
     rf"\r?\n|{_ESCAPED_BREAK}|\\{{0,8}}\"|'(?=[,:}}\]])|(?<=[{{\[ ])'|\|| - "
 )
@@ -228,12 +231,14 @@ def _cuts(text: str, row: Row, gone: set[Piece]) -> Iterator[Span]:
 
 
 def _widened(text: str, start: int, end: int, row: Row) -> Span:
-    """Widen a span to include the matching quotation mark and the spaces after it."""
+    """Widen a span to include the matching quotation mark, and the remark and spaces after it."""
     if text.count('"', start, end) % 2:
         if closing := _QUOTE.match(text, end, row.end):
             end = closing.end() + text.startswith(".", closing.end(), row.end)
         elif text.endswith('"', row.start, start):
             start = row.start + len(text[row.start : start - 1].rstrip("\\"))
+    if remark := _REMARK.match(text, end, row.end):
+        end = remark.end()
     while text.startswith((" ", "\r"), end, row.end):
         end += 1
     return start, end

@@ -18,6 +18,9 @@ HEADING = re.compile(rf"^(?:Week of )?(?:\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{
 # Every line of a note after its first starts with this, so no text can pose as a heading or as another speaker.
 GUTTER = "\n | "
 OUTDATED = "(outdated)"
+_WHEN = rf"(?:\d{{1,2}}|(?:\d{{1,2}} )?(?:{'|'.join(MONTHS)})(?: \d{{4}})?)"
+REMARK = rf"\((?:outdated|(?:said )?\d+\+? times(?:, {_WHEN} to {_WHEN})?|the start of a long (?:table|listing))\)"
+"""A pattern for every remark that memfold adds after a statement."""
 _PARTS = ("standing", "body", "recent")
 _PERIODS = ("month", "week", "day")
 

@@ -55,12 +55,23 @@ def packed_context(engine: Engine, owner: Owner, budget: int | None) -> Packed:
     return build(engine, _State(user.id, user.revision, user.last_seq, user), budget)
 
 
-def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> list[Entry]:
+class _Noted(NamedTuple):
+    entries: list[Entry]
+    replacing: set[str]
+    """The ids of the events that replaced what the version held, directly or through others."""
+
+
+def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> _Noted:
     """Load a version's notes. They have their own cache, because each new event changes the context but not them."""
     with engine.database.read() as connection:
         stored = versions.get(connection, user_id, version)
         loaded = notes.load(connection, user_id, stored.notes).values() if stored else ()
-        return without_replaced(loaded, replacements.of_user(connection, user_id))
+        replaced = replacements.of_user(connection, user_id)
+    replacing: set[str] = set()
+    found = {source for entry in loaded for source in entry.note.sources} if replaced else set()
+    while found := {new for old in found for new in replaced.get(old, ())} - replacing:
+        replacing |= found
+    return _Noted(without_replaced(loaded, replaced), replacing)
 
 
 def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -> Entry:
@@ -74,24 +85,30 @@ def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -
 
 def _build(engine: Engine, state: _State, budget: int) -> Packed:
     user = state.user
+    # An event that would not fit a small budget may still correct a note, set a rule or ask to forget.
+    reach = max(budget, engine.thresholds.for_target(user.target_tokens).max_tokens)
     with engine.database.read() as connection:
-        new, echoes = events.since_version(connection, user, budget) if user.new_events else ([], 0)
+        new, echoes = events.since_version(connection, user, reach) if user.new_events else ([], 0)
         pinned = events.pinned(connection, user.id)
         new.sort(key=lambda pair: pair[0].order, reverse=True)
         said = [_entry(connection, user, event, tokens) for event, tokens in new if not event.replaced_by]
     load = _cached_version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes
-    noted = load(engine, user.id, user.version, user.revision)
+    noted, replacing = load(engine, user.id, user.version, user.revision)
     noted, said, urgent = tie_new_events(noted, said, all_fit=user.version_tokens + user.new_tokens <= budget)
-    prompt = pack_context(noted, said, urgent, budget, engine.tokenizer.count)
+    # An event that replaced a note takes its room from the version's share.
+    successors = [entry for entry in said if entry.note.sources[-1] in replacing]
+    prompt = pack_context([*successors, *noted], said, urgent, budget, engine.tokenizer.count)
     text, tokens = prompt.finish()
     kept = set(prompt.entries)
     # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
     in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"}
     # If the version's budget was too small for any note, its events count as omitted too.
-    waiting = user.new_events if noted else user.events
+    waiting = user.new_events if user.version_tokens else user.events
+    # Echoes, replaced events and forgotten ones are left out at any budget.
+    waiting -= echoes + len(new) - len(said)
     omitted = Omitted(
         notes=len(noted) - len(kept.intersection(noted)),
-        events=max(0, waiting - echoes - len(kept.intersection(said))),
+        events=max(0, waiting - len(kept.intersection(said))),
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
     listed = notes_in_order(prompt.entries)
