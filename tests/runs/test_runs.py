@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memfold_engine.compression import folding
+from memfold_engine.compression import pool
 from memfold_engine.runs import leases, turns
 from memfold_engine.storage import passages
 from tests.support.engines import Memory, example_chat
@@ -95,7 +95,7 @@ def test_a_bulk_import_takes_turns_with_other_users_and_commits_once(each_engine
 @pytest.mark.parametrize("turn_events", [2000, 12])
 def test_raising_a_budget_brings_back_what_the_pool_had_dropped(each_memory, monkeypatch, turn_events):
     monkeypatch.setattr(turns, "_TURN_EVENTS", turn_events)
-    monkeypatch.setattr(folding, "_SMALLEST_POOL_TOKENS", 0)
+    monkeypatch.setattr(pool, "_SMALLEST_POOL_TOKENS", 0)
     chat = example_chat(30)
     each_memory.send(chat)
     each_memory.compress(60)
