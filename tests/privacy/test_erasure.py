@@ -106,14 +106,16 @@ def test_erasing_an_event_reaches_the_dead_letter_that_conflicted_with_it(ana):
     assert traces(ana.engine, "Quetiapine") == set()
 
 
-def test_the_other_facts_of_a_digest_survive_in_an_old_version(ana):
+def test_the_other_digests_survive_in_an_old_version(ana):
     ana.send([*example_chat(60), {"text": "Hello.", "time": "2027-01-01T00:00:00Z"}])
     ana.compress(200)
-    digest = max((note for note in ana.version().notes if note.kind == "digest"), key=lambda note: len(note.sources))
-    ana.erase(event=digest.sources[0])
-    rest = next(note for note in ana.version(1).notes if set(note.sources) & set(digest.sources))
-    assert digest.sources[0] not in rest.sources
-    assert 0 < len(rest.text) < len(digest.text)
+    digests = [note for note in ana.version().notes if note.kind == "digest"]
+    erased = digests[0].sources[0]
+    others = {note.text for note in digests if erased not in note.sources}
+    ana.erase(event=erased)
+    left = ana.version(1).notes
+    assert [note for note in left if erased in note.sources] == []
+    assert set() < others <= {note.text for note in left}
 
 
 def test_an_erased_question_leaves_the_note_of_its_answer(ana):

@@ -52,7 +52,11 @@ class Prompt:
 
     def add(self, entry: Entry, limit: int | None = None) -> bool:
         """Take the entry with what it needs if the total then stays within `limit`, which defaults to the budget."""
-        return self.add_together(self._needs.missing(entry, self._taken.__contains__), limit)
+        if entry in self._taken:
+            return True
+        return self.add_together(
+            self._needs.missing(entry, self._taken.__contains__) if entry.needs else [entry], limit
+        )
 
     def add_together(self, group: Sequence[Entry], limit: int | None = None) -> bool:
         headings = {(entry.note.part == "standing", rendered(entry).heading) for entry in group} - self._headings

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memfold_engine.compression.learned.features import features_of
 from memfold_engine.compression.learned.weights import Linear, chance, shipped
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.language import Language
 from memfold_engine.values import Passage, Vector
 
@@ -42,7 +44,7 @@ def read_signals(texts: Sequence[str], passage: Passage, language: Language, kno
     if not texts:
         return []
     words_only, with_vector = shipped().words_only, shipped().with_vector
-    features = [features_of(text, language) for text in texts]
+    features = [_features(text, language) for text in texts]
     logits = _by_wording(features, words_only)
     if known_model and passage.vector.size:
         shares = np.array([[vector_share(text, passage)] for text in texts], dtype=np.float32)
@@ -57,7 +59,13 @@ def blend(words_only: Vector, with_vector: Vector, shares: Vector) -> Vector:
     return blended
 
 
-def _by_wording(features: Sequence[list[int]], model: Linear) -> Vector:
+@text_cache(20_000)
+def _features(text: str, language: Language) -> NDArray[np.int32]:
+    """These are kept because each recall and each context reads many of the same statements again."""
+    return np.array(features_of(text, language), dtype=np.int32)
+
+
+def _by_wording(features: Sequence[NDArray[np.int32]], model: Linear) -> Vector:
     sizes = np.array([len(own) for own in features])
     sums = np.add.reduceat(model.of_features[np.concatenate(features)], np.cumsum(sizes) - sizes)
     logits: Vector = sums / np.sqrt(sizes, dtype=np.float32)[:, None] + model.bias
