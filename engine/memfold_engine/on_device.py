@@ -14,6 +14,7 @@ from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.models.embedder import load_embedder
 from memfold_engine.models.tokenizer import load_tokenizer
+from memfold_engine.prompt.rendering import heading
 from memfold_engine.settings import load_settings
 from memfold_engine.text import sentences
 from memfold_engine.values import Count, Passage, centre, passage_key, seq_of, unit
@@ -123,11 +124,11 @@ def _without_repeats(texts: Sequence[str]) -> list[str]:
 
 
 def _embedded(texts: Sequence[str], embed: Embed | None) -> list[list[Passage]]:
-    """Each text's passages, so that the end of a long text counts too."""
+    """Each text's passages, so that the end of a long text counts too. No text is a reply to the one before it."""
     cut = [sentences.passages(storable(text)) for text in texts]
     pieces = [
         [
-            Passage(passage_key(at + 1, part), str(at), text, _ONE_MOMENT, parts=len(own))
+            Passage(passage_key(at + 1, part), str(at), text, _ONE_MOMENT, conversation=str(at), parts=len(own))
             for part, text in enumerate(own)
         ]
         for at, own in enumerate(cut)
@@ -148,7 +149,9 @@ def _condensed(pieces: list[list[Passage]], groups: list[list[int]], budget: int
         {piece.key: number for number, group in enumerate(groups, 1) for at in group for piece in pieces[at]},
         {number: str(number) for number in range(1, len(groups) + 1)},
     )
-    entries = fold(Material([piece for own in pieces for piece in own]), topics, budget, count).entries
+    # Selection pays for a date heading, which the result does not have.
+    room = budget + count(heading(_ONE_MOMENT) + "\n")
+    entries = fold(Material([piece for own in pieces for piece in own]), topics, room, count).entries
     while True:
         lines: dict[int, list[str]] = {number: [] for number in topics.labels}
         for entry in sorted(entries, key=lambda entry: entry.key):

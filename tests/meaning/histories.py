@@ -75,6 +75,25 @@ def stamped(texts, style="named, over months"):
     ]
 
 
+def sittings(*scenes, others=40):
+    """The user's chatter with the scenes among it, each in a conversation of its own on its own day.
+
+    A scene is a list of turns. A text is the user's turn, and a dict gives fields of its own.
+    """
+    days = scattered(list(scenes), [[text] for text in chatter(others)])
+    return [
+        {"id": f"{day}.{at}", "time": START + timedelta(days=2 * day, minutes=at), "conversation": str(day)}
+        | {"role": "user"}
+        | (turn if isinstance(turn, dict) else {"text": turn})
+        for day, scene in enumerate(days)
+        for at, turn in enumerate(scene)
+    ]
+
+
+def assistant(text):
+    return {"text": text, "role": "assistant"}
+
+
 def compressed(memory, events, budget, rounds=1):
     """The context after the events have been delivered and compressed in so many rounds."""
     size = max(1, -(-len(events) // rounds))

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.folding import fold
-from memfold_engine.compression.material import Material
+from memfold_engine.compression.material import Material, statements_of
 from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.rendering import render
 from memfold_engine.text.claims import claim_of
@@ -16,6 +18,7 @@ from memfold_engine.values import Passage, passage_key, unit
 from tests.meaning.histories import START
 
 NEGATIONS = any_language().negations
+REMARK = re.compile(r"\((?:outdated|(?:said )?\d+ times|the start of a long \w+)\)")
 VOCABULARY = (
     "I I'm we my she it Ben Porto not never don't no if unless and but so really a the 5 50 3.5 two mg took take moved "
     'is was allergic dog Well, Thanks! yes , . . ? ! - : " ( ) 1. \n \n ``` | 花生 不 。'
@@ -30,7 +33,10 @@ def passage(text, seq=1, speaker="Ana"):
 
 
 def with_what_it_needs(candidate):
-    return f"{with_what_it_needs(candidate.after)} {candidate.text}" if candidate.after else candidate.text
+    group = [candidate]
+    for member in group:
+        group += [other for other in member.needs if other not in group]
+    return " ".join(member.text for member in sorted(group, key=lambda member: member.order))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +69,7 @@ def with_what_it_needs(candidate):
     ],
 )
 def test_an_extract_never_stands_without_what_its_meaning_needs(text, word, needs):
-    holding = [with_what_it_needs(c) for c in extracts(passage(text), None, ["ben"]) if word in c.text]
+    holding = [with_what_it_needs(c) for c in statements_of([passage(text)], {}, known_model=False) if word in c.text]
     assert holding
     assert all(needs in extract for extract in holding), holding
 
@@ -71,7 +77,7 @@ def test_an_extract_never_stands_without_what_its_meaning_needs(text, word, need
 @given(CHAT | ANY)
 @settings(max_examples=300)
 def test_extracts_add_no_word_and_lose_no_number_or_negation(text):
-    found = extracts(passage(text), None, [])
+    found = extracts(passage(text), [], known_model=False)
     written = " ".join(candidate.text for candidate in found)
     assert set(words(written)) <= set(words(text))
     for candidate in found:
@@ -88,7 +94,7 @@ def test_a_version_keeps_to_its_budget_and_cites_real_events(texts, budget):
     assert len(render(folded.entries)) == folded.tokens <= budget
     for entry in folded.entries:
         sources = " ".join(texts[int(source) - 1] for source in entry.note.sources)
-        assert set(words(entry.note.text)) <= set(words(sources))
+        assert set(words(REMARK.sub("", entry.note.text))) <= set(words(sources))
 
 
 @given(CHAT | ANY, st.integers(1, 300))

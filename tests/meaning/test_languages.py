@@ -1,7 +1,7 @@
 import pytest
 
 from memfold_engine.compression.extracts import extracts
-from memfold_engine.compression.material import Material
+from memfold_engine.compression.material import Material, statements_of
 from memfold_engine.compression.topics import Topics
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.detection import language_of
@@ -28,13 +28,13 @@ def test_a_text_gets_the_value_from_its_own_languages_file():
 
 def test_a_language_without_a_file_is_neither_reworded_nor_read_as_english():
     assert language_of(CZECH).code == "cs"
-    assert [candidate.text for candidate in extracts(turn(CZECH), None, [])] == [CZECH]
+    assert [candidate.text for candidate in extracts(turn(CZECH), [], known_model=False)] == [CZECH]
     assert "about the speaker" not in reasons(CZECH)
 
 
 @pytest.mark.parametrize(("question", "answer"), [("Kommst du morgen?", "Ja."), ("你对什么过敏？", "花生。")])
 def test_an_answer_too_short_to_tell_its_language_keeps_its_question(question, answer):
-    [found] = extracts(turn(answer, 2), turn(question, 1, "Ben"), [])
+    [found] = statements_of([turn(answer, 2)], {1: turn(question, 1, "Ben")}, known_model=False)
     assert found.text == f"“{question}” — {answer}"
 
 

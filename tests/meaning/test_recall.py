@@ -70,7 +70,8 @@ def test_code_and_tables_keep_their_lines(memory, rows, query):
     text = "\n".join(rows)
     context = compressed(memory, stamped([text]), 600)
     assert context.notes
-    assert {row for note in context.notes for row in note.text.splitlines()} <= set(text.splitlines())
+    shown = {row for note in context.notes for row in note.text.splitlines()}
+    assert shown - set(text.splitlines()) <= {"(the start of a long table)", "(the start of a long listing)"}
     memory.index()
     assert "651" in memory.recall(query).text
     assert query in memory.recall(query, budget=40).text

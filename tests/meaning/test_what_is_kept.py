@@ -24,7 +24,7 @@ def test_negations_endings_and_conditions_survive(memory, style):
     facts = {
         "Well, I am not allergic to shellfish.": "not allergic to shellfish",
         "I stopped taking warfarin.": "stopped taking warfarin",
-        "If I get the job I will move to Graz.": "If I get job I will move to Graz",
+        "If I get the job I will move to Graz.": "If I get the job I will move to Graz",
     }
     context = compressed(memory, stamped(scattered(list(facts), chatter(60)), style), 400)
     assert [kept for kept in facts.values() if kept not in context.text] == []
@@ -35,7 +35,7 @@ def test_last_week_stays_under_its_own_day(memory, budget):
     said = {"text": "I adopted a greyhound last week.", "time": datetime(2023, 5, 24, 12, tzinfo=UTC)}
     near = [{"text": text, "time": datetime(2023, 5, 1 + at, tzinfo=UTC)} for at, text in enumerate(chatter(20))]
     context = compressed(memory, stamped([*near, said, *chatter(100)]), budget)
-    assert "24 May 2023\nAna: adopted greyhound last week." in context.text
+    assert "24 May 2023\nAna: I adopted a greyhound last week." in context.text
 
 
 @pytest.mark.parametrize("people", [("Ben", "Ana"), ("assistant", "user"), (None, None)])

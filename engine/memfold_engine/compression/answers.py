@@ -11,6 +11,7 @@ from memfold_engine.text.words import terms, words
 from memfold_engine.values import Passage
 
 _SHORT_ANSWER_TERMS = 5
+_REQUEST_WORDS, _VALUE_WORDS = 10, 2
 # Too short to show by its wording, but someone wanted to know it.
 _AN_ANSWER_IS_A_FACT = 0.6
 
@@ -27,7 +28,7 @@ def question_answered(passage: Passage, preceding: Passage, whole: bool = True) 
     # Where nobody is named, any turn may be the other's.
     in_turn = preceding.speaker != passage.speaker or not passage.speaker
     follows = in_turn and passage.part == 0 and passage.shares_a_sitting(preceding)
-    question = last_question(preceding) if follows else None
+    question = (last_question(preceding) or _request_for_a_value(preceding, passage)) if follows else None
     if not question or not (passage.speaker or _is_put_to_someone(question)):
         return None
     opening = _opening(passage)
@@ -51,6 +52,17 @@ def with_question(passage: Passage, own: list[Candidate], preceding: Passage) ->
     answer.signals, answer.alone = signals, not rest and passage.parts == 1
     answer.position = rest[0].position - 1 if rest else 0
     return [answer, *rest]
+
+
+def _request_for_a_value(preceding: Passage, reply: Passage) -> str | None:
+    """An assistant's lone sentence such as "Give me your postcode.", if the user replies with a word or two."""
+    asked, said, language = words(preceding.text), words(reply.text), any_language()
+    in_turn = preceding.is_machine and not preceding.is_tool and reply.is_user
+    if not (in_turn and 0 < len(said) <= _VALUE_WORDS and 0 < len(asked) <= _REQUEST_WORDS):
+        return None
+    addressed = asked[0] not in language.second_person and not language.second_person.isdisjoint(asked)
+    lone = len(sentences(request := plain(preceding.text))) == 1 and language.small_talk.isdisjoint(asked[1:])
+    return request if addressed and lone and not language.yes_or_no.match(reply.text) else None
 
 
 def _is_put_to_someone(question: str) -> bool:

@@ -20,6 +20,8 @@ _CLOSED = re.compile(r"[.!?;:…。！？؟।\]`|\u0e01-\u0e4e]$|[.!?。][\"”
 _SHORT_OUTPUT, _SHORT_POST = 300, 140
 # The clauses of a rule, a change or a frame limit each other, so a sentence that may be one of these is not split.
 _MAY_BE_SPECIAL = 0.35
+# A statement whose first characters open a line keeps the case that it was written in.
+_OPENING = 3
 
 
 class _Piece(NamedTuple):
@@ -106,7 +108,8 @@ def _written(candidate: Candidate, reword: bool) -> str:
         text = language.shorten(text)
     # A hyphen that touches its word is a sign, as in the blood group O-.
     text = text.rstrip(", –—").removesuffix(" -") or text
-    if not candidate.joint and not candidate.passage.text.lstrip().startswith(text[:1]):
+    lines = candidate.passage.text.splitlines()
+    if not candidate.joint and not any(line.lstrip(" \t-*•").startswith(text[:_OPENING]) for line in lines):
         text = capitalised(text)
     return text if _CLOSED.search(text) else f"{text}."
 

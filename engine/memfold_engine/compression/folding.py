@@ -15,8 +15,8 @@ from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.packing import in_order_of_need, line_tokens, trim
 from memfold_engine.values import Count, Entry, seq_of
 
-# Standing notes may take this share of the budget, or half of a budget too small for that to hold a few rules.
-_STANDING_SHARE, _FEW_RULES_TOKENS = 0.3, 300
+# Standing notes may take this share of the budget. They get more where it would not hold a few rules, or even two.
+_STANDING_SHARE, _SMALL_STANDING_SHARE, _FEW_RULES_TOKENS, _TWO_RULES_TOKENS = 0.3, 0.6, 300, 50
 # What the assistant proposed and the user accepted comes next, as far as the smaller of these.
 _DECISIONS_SHARE, _DECISIONS_TOKENS, _DECIDED = 0.35, 300, 0.3
 # The last turns stay word for word only as far as this share of the budget.
@@ -67,7 +67,8 @@ class _Plan:
         for seq in reversed([seq for seq, event in self.events.items() if event.pinned]):
             self._keep_whole(seq, room)
         left = budget - selection.spent
-        limit = selection.spent + max(_STANDING_SHARE * left, min(left * 0.6, _FEW_RULES_TOKENS))
+        few, two = min(_SMALL_STANDING_SHARE * left, _FEW_RULES_TOKENS), min(left, _TWO_RULES_TOKENS)
+        limit = selection.spent + max(_STANDING_SHARE * left, few, two)
         for rule in find_standing(self.material.extracts):
             mark_standing(rule, selection.take(rule, limit))
         limit = selection.spent + min(_DECISIONS_SHARE * budget, _DECISIONS_TOKENS)
@@ -144,10 +145,12 @@ class _Plan:
     def _restored(self, entries: Sequence[Entry]) -> list[Entry]:
         """Spend what is left of the budget on giving the newest events their own words back."""
         telling = Counter(source for entry in entries for source in entry.note.sources)
+        # These events repeat a statement that is not true alone, and is written from another telling.
+        retelling = {p.seq for one in self.candidates if one.needed_for("change", "frame") for p in one.repeats}
         restored: dict[Entry, Entry] = {}
         for entry in sorted(entries, key=lambda entry: entry.note.time, reverse=True):
             note, seq = entry.note, seq_of(entry.key)
-            plain = note.kind == "extract" and note.part == "body" and len(note.sources) == 1
+            plain = note.kind == "extract" and note.part == "body" and len(note.sources) == 1 and seq not in retelling
             if plain and seq in self.events and telling[note.sources[0]] == 1 and self.selection.spent < self.budget:
                 own = self.of_event[seq]
                 missing = any(other not in own and not self.selection.has(other) for one in own for other in one.needs)

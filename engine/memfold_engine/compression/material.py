@@ -118,7 +118,17 @@ def statements_of(
     for statement in found:
         statement.to_the_assistant = statement.passage.is_user and statement.passage.conversation not in with_people
         statement.withdrawn |= bool(statement.passage.replaced_by)
+    for statement in found:
+        _free_from_the_withdrawn(statement)
     return found
+
+
+def _free_from_the_withdrawn(statement: Candidate) -> None:
+    """What needs a withdrawn statement is never shown. That must not hide a pin, or the replacement itself."""
+    passage = statement.passage
+    for other in [other for other in statement.needs if other.withdrawn and not statement.withdrawn]:
+        if passage.pinned or passage.event in other.passage.replaced_by:
+            del statement.needs[other]
 
 
 def _keep_short_passages_whole(candidates: Sequence[Candidate], budget: int) -> None:

@@ -1,5 +1,8 @@
 """The pool: the passages that the next run reads again, so that its cost does not grow with the history."""
 
+from collections import defaultdict
+
+from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.remarks import MOST_SOURCES
 from memfold_engine.compression.selection import Selection
@@ -24,12 +27,17 @@ def next_pool(material: Material, selection: Selection, budget: int) -> set[int]
         keys = {p.key for p in (*candidate.supports, *candidate.repeats[-MOST_SOURCES:]) if p.key in sizes} - pool
         room -= sum(sizes[key] for key in keys)
         pool |= keys
-    return _with_what_changed_them(pool, material)
+    return _with_what_they_need(pool, material)
 
 
-def _with_what_changed_them(pool: set[int], material: Material) -> set[int]:
-    """A passage must never be read again without a later one that changed or withdrew any of its statements."""
+def _with_what_they_need(pool: set[int], material: Material) -> set[int]:
+    """A passage is never read again without those that its statements need, as it would then seem to need nothing."""
+    of_key: dict[int, list[Candidate]] = defaultdict(list)
     for statement in material.statements:
-        if statement.passage.key in pool:
-            pool.update(other.passage.key for other in statement.needed_for("change", "frame"))
+        of_key[statement.passage.key].append(statement)
+    waiting = list(pool)
+    for key in waiting:
+        needed = {other.passage.key for one in of_key[key] for other in one.needs} - pool
+        pool |= needed
+        waiting += needed
     return pool

@@ -30,7 +30,11 @@ def merge_repeats(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def _setting(candidate: Candidate) -> list[Candidate]:
     """The statements that give it its meaning: "It is blue" is another fact after another sentence."""
-    dependent = candidate.signals.dependent >= _DEPENDENT or candidate.language.refers_back.match(candidate.said)
+    refers_back = candidate.language.refers_back.match(candidate.said)
+    if candidate.alone and not (candidate.speaker or refers_back):
+        # An app's line, such as a purchase, means the same whatever stands before it.
+        return []
+    dependent = candidate.signals.dependent >= _DEPENDENT or refers_back
     return candidate.needed_for("frame", "agreement") + (candidate.needed_for("subject") if dependent else [])
 
 

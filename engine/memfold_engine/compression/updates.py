@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from memfold_engine.compression.candidates import Candidate
+from memfold_engine.text.words import words
 
 # A term that more statements than this share says nothing about which of them is being changed.
 _MOST_SHARING = 40
 _MOST_TERMS = 12
 _SAME_FRAME = 0.6
+# In a longer sentence, a word such as "now" is seldom the point.
+_ONE_THOUGHT_TERMS, _MOST_COMPARED, _SAME_SUBJECT = 5, 1000, 0.42
 
 
 def updates(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
     """Pairs of positions: a statement, and a later one that changes it."""
-    yield from sorted({*_by_words(oldest_first), *_by_slot(oldest_first)})
+    yield from sorted({*_by_words(oldest_first), *_by_slot(oldest_first), *_announced(oldest_first)})
 
 
 def _by_words(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
@@ -49,3 +52,18 @@ def _by_slot(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
             if before is not None and oldest_first[before].passage.event != new.passage.event:
                 yield before, at
             last[new.speaker, slot] = at
+
+
+def _announced(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
+    """A short turn that tells of a change in the speaker's life changes their closest such turn before it."""
+    earlier: dict[str | None, list[int]] = defaultdict(list)
+    for at, new in enumerate(oldest_first):
+        short = new.alone and new.vector.size and len(new.claim.terms) <= _ONE_THOUGHT_TERMS
+        if not short or new.language.first_person.isdisjoint(words(new.said)):
+            continue
+        if new.language.change.search(new.said):
+            others = earlier[new.speaker][-_MOST_COMPARED:]
+            likeness, closest = max(((float(new.vector @ oldest_first[b].vector), b) for b in others), default=(0.0, 0))
+            if likeness >= _SAME_SUBJECT:
+                yield closest, at
+        earlier[new.speaker].append(at)

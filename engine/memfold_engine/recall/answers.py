@@ -12,7 +12,7 @@ from memfold_engine.prompt.rendering import OUTDATED
 from memfold_engine.recall.ties import Ties
 from memfold_engine.text.claims import claim_of, own_day
 from memfold_engine.text.languages import any_language
-from memfold_engine.text.words import terms
+from memfold_engine.text.words import terms, words
 from memfold_engine.values import Entry, Passage
 
 _WORD_FOR_WORD, _WITH_REPLIES = 2, 2
@@ -176,7 +176,10 @@ class _Packer:
         # A look-alike shares the old statement's frame, and the query's other terms then say which of the two is meant.
         alike = len(old.claim.terms & new.claim.terms) >= _ALIKE_TERMS
         named = lacking & (old.claim.names | old.claim.numbers)
-        return old.changed >= _LIKELY_CHANGE and not named and not (lacking and alike)
+        # The chance is that of the likeliest change, so it says nothing for a stray one on another subject.
+        related = old.claim.terms & new.claim.terms or not new.language.first_person.isdisjoint(words(new.said))
+        likely = old.changed >= _LIKELY_CHANGE and bool(related or new in old.replaced_by)
+        return likely and not named and not (lacking and alike)
 
 
 class _Said:
