@@ -120,7 +120,15 @@ def statements_of(
         statement.withdrawn |= bool(statement.passage.replaced_by)
     for statement in found:
         _free_from_the_withdrawn(statement)
+        _free_from_look_alikes(statement)
     return found
+
+
+def _free_from_look_alikes(statement: Candidate) -> None:
+    """A line that differs only in its numbers gives no subject. Such ties would make a whole list one statement."""
+    for other in statement.needed_for("subject"):
+        if len(other.claim.subject) > 1 and other.claim.subject == statement.claim.subject:
+            del statement.needs[other]
 
 
 def _free_from_the_withdrawn(statement: Candidate) -> None:
