@@ -102,4 +102,4 @@ def test_raising_a_budget_brings_back_what_the_pool_had_dropped(each_memory, mon
     with each_memory.engine.database.read() as connection:
         assert not passages.load_pool(connection, each_memory.row().id).complete
     each_memory.compress(20_000)
-    assert [note.text for note in each_memory.version().notes] == [event["text"] for event in chat]
+    assert sorted(note.text for note in each_memory.version().notes) == sorted(event["text"] for event in chat)

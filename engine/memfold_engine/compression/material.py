@@ -154,7 +154,10 @@ def _tie_summary(candidate: Candidate, summary: Summary, of_key: dict[int, list[
     """A summary names its subject, but it is changed, framed or withdrawn with the statements that it restates."""
     for restated in (one for key in summary.passages for one in of_key[key] if one.claim.terms & candidate.claim.terms):
         candidate.withdrawn |= restated.withdrawn
-        candidate.needs |= {other: why for other, why in restated.needs.items() if why in ("change", "frame")}
+        for other, why in restated.needs.items():
+            # A summary that cites the change has already taken it in.
+            if why == "frame" or (why == "change" and other.passage not in candidate.supports):
+                candidate.needs[other] = why
     for old in (one for key in summary.supersedes for one in of_key[key] if one.passage is not candidate.passage):
         if old.alone or old.claim.terms & candidate.claim.terms:
             old.need(candidate, "change")
