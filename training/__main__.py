@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
 
 from memfold_engine.compression.extracts import as_candidate
 from memfold_engine.compression.learned import far_pairs, near_pairs, weights
@@ -140,4 +141,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # The matrices are small, so more threads would only wait for each other.
+    with threadpool_limits(1):
+        main()

@@ -7,7 +7,8 @@ from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.learned.links import Link, Links, by_earlier, by_later
 from memfold_engine.compression.updates import updates
 from memfold_engine.text.languages import any_language
-from memfold_engine.text.words import terms
+from memfold_engine.text.words import terms, words
+from memfold_engine.text.frequencies import zipf
 from memfold_engine.values import Passage
 
 # The chances from which a statement needs a later one. A statement with a name or a number misleads most when it is
@@ -19,12 +20,13 @@ _SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
 _ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
 _FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
 _SIGNAL = 0.05
+_UNKNOWN_WORD = 2.5
 
 
 def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mapping[Passage, list[Candidate]]) -> None:
     stated = [one for one in statements if one.form in ("statement", "answer") and not one.passage.is_machine]
     plain = [(stated[old], stated[new], _PLAIN_UPDATE) for old, new in dict(updates(stated)).items()]
-    corrections = [link for link in _by_turn(links.corrects) if link[2] >= _CORRECTED and _may_correct(link[1])]
+    corrections = [link for link in _by_turn(links.corrects) if link[2] >= _CORRECTED and _may_correct(*link[:2])]
     changes = [link for link in _by_turn([*links.changes, *plain]) if link[2] >= _enough_for(link[0])]
     likeliest: dict[tuple[Candidate, Candidate], float] = defaultdict(float)
     for old, new, chance in (*links.corrects, *links.changes, *plain):
@@ -71,8 +73,10 @@ def _by_turn(links: Sequence[Link]) -> Iterator[Link]:
         yield old, max(own, key=lambda link: link[2])[1], sum(chance for _, _, chance in own)
 
 
-def _may_correct(new: Candidate) -> bool:
-    return new.signals.change >= _SIGNAL or _has_a_value(new)
+def _may_correct(old: Candidate, new: Candidate) -> bool:
+    """An assistant corrects only itself."""
+    entitled = new.speaker == old.speaker or new.passage.is_tool or not new.passage.is_machine
+    return entitled and (new.signals.change >= _SIGNAL or _has_a_value(new))
 
 
 def _enough_for(old: Candidate) -> float:
@@ -97,11 +101,18 @@ def _news(old: Candidate, new: Candidate, turn: Sequence[Candidate]) -> list[Can
         return [new]
     short = len(new.passage.text.encode()) <= _SHORT_TURN_BYTES
     near = (one for one in turn if abs(one.position - new.position) <= _STATEMENTS_AROUND and one.form != "question")
-    return [one for one in near if one is new or one.signals.change >= 0.3 or (short and _may_be_news(one))]
+    return [
+        one
+        for one in near
+        if one is new or one.signals.change >= 0.3 or ((short or one.position > new.position) and _may_be_news(one))
+    ]
 
 
 def _may_be_news(statement: Candidate) -> bool:
-    return statement.signals.fact >= 0.4 or _has_a_value(statement) or " " not in statement.said
+    """A capital at the start of a sentence does not show a name, but a word that the language lacks does."""
+    opening = words(statement.said)[:1]
+    unknown = any(zipf(word, statement.language) <= _UNKNOWN_WORD for word in opening)
+    return statement.signals.fact >= 0.5 or _has_a_value(statement) or unknown
 
 
 def withdraw_forgotten(statements: Sequence[Candidate], links: Sequence[Link]) -> None:

@@ -11,10 +11,11 @@ from itertools import pairwise
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.changes import tie_changes, withdraw_forgotten
 from memfold_engine.compression.learned.links import Link, by_later, find_links
+from memfold_engine.text.words import words
 from memfold_engine.values import Passage
 
 # A statement needs a subject from this chance up. A longer statement says more by itself. Less doubt is enough for one
-# that starts with a pronoun, or that is itself another's subject.
+# that has a pronoun, or that is itself another's subject.
 _DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.45, 0.33, 0.25, -0.2
 _SHORT_BYTES, _LONG_BYTES = 50, 150
 _SECOND_SUBJECT = 0.3
@@ -52,11 +53,9 @@ def _tie_subjects(links: Sequence[Link]) -> None:
         ranked = sorted(
             ((_as_subject(other, statement, chance), other) for other, _, chance in others), key=lambda pair: -pair[0]
         )
-        if (
-            ranked
-            and ranked[0][0]
-            and _depends(statement, sum(chance for chance, _ in ranked[:3]), statement in is_a_subject)
-        ):
+        # A user who reacts to the assistant's advice is still talking about their own matter.
+        referring = sum(link[2] for link in others[:3]) if statement.passage.is_user else sum(c for c, _ in ranked[:3])
+        if ranked and ranked[0][0] and _depends(statement, referring, statement in is_a_subject):
             for at, (chance, subject) in enumerate(ranked[:2]):
                 if not at or chance >= _SECOND_SUBJECT:
                     statement.need(subject, "subject")
@@ -68,7 +67,9 @@ def _depends(statement: Candidate, referring: float, is_a_subject: bool) -> bool
     if statement.form == "answer":
         return dependent >= _DEPENDS or referring >= _SECOND_SUBJECT
     length = min(1, max(0, len(statement.said.encode()) - _SHORT_BYTES) / (_LONG_BYTES - _SHORT_BYTES))
-    eased = statement.language.refers_back.match(statement.said) is not None or is_a_subject
+    language = statement.language
+    pronoun = statement.passage.is_user and not language.third_person.isdisjoint(words(statement.said))
+    eased = is_a_subject or (pronoun and length < 1) or language.refers_back.match(statement.said) is not None
     least = (_DEPENDS_OF_A_USER if statement.passage.is_user else _DEPENDS) + _IF_LONG * length + _IF_EASED * eased
     return bool((referring * dependent) ** 0.5 >= least and (eased or dependent >= least - 0.05))
 
@@ -77,7 +78,7 @@ def _as_subject(subject: Candidate, statement: Candidate, chance: float) -> floa
     """The chance that the subject is the one which makes the statement clear."""
     if not subject.passage.is_machine or subject.passage.seq == statement.passage.seq:
         return chance if subject.form == "question" else chance * min(1, 0.3 + 2 * subject.signals.fact)
-    if statement.position > 1 or statement.signals.standing >= 0.5:
+    if statement.position > 0 or statement.signals.standing >= 0.5:
         return 0
     if subject.form == "question" or subject.alone or subject.passage.is_tool:
         return chance
