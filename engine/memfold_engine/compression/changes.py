@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.learned.links import Link, Links, by_earlier, by_later
@@ -15,7 +16,9 @@ from memfold_engine.values import Passage
 # outdated, so less doubt is enough for it.
 _CORRECTED, _CHANGED, _VALUE_CHANGED, _WITHIN_A_TURN = 0.05, 0.08, 0.01, 0.3
 _PLAIN_UPDATE, _CLEARLY_CHANGED = 0.5, 0.8
-_MOST_CHANGES = 2
+_DOUBTFUL, _SECOND_THOUGHT = 0.2, 0.15
+_MOST_CHANGES, _MOST_TARGETS, _MOST_RULES = 2, 2, 200
+_BRIEF_TURN_BYTES = 50
 _SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
 _ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
 _FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
@@ -26,13 +29,16 @@ _UNKNOWN_WORD = 2.5
 def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mapping[Passage, list[Candidate]]) -> None:
     stated = [one for one in statements if one.form in ("statement", "answer") and not one.passage.is_machine]
     plain = [(stated[old], stated[new], _PLAIN_UPDATE) for old, new in dict(updates(stated)).items()]
-    corrections = [link for link in _by_turn(links.corrects) if link[2] >= _CORRECTED and _may_correct(*link[:2])]
-    changes = [link for link in _by_turn([*links.changes, *plain]) if link[2] >= _enough_for(link[0])]
+    plain += _changed_rules(stated)
+    nearby = _by_turn([*links.corrects, *_second_thoughts(stated)])
+    corrections = [link for link in nearby if link[2] >= _CORRECTED and _may_correct(*link[:2])]
+    changes = _few_guesses([link for link in _by_turn([*links.changes, *plain]) if link[2] >= _enough_for(link[0])])
     likeliest: dict[tuple[Candidate, Candidate], float] = defaultdict(float)
     for old, new, chance in (*links.corrects, *links.changes, *plain):
         likeliest[old, new] = max(likeliest[old, new], chance)
-    for own in (*by_earlier(corrections), *by_earlier(changes)):
-        for old, new, _ in (link for link in own[:_MOST_CHANGES] if link[2] >= own[0][2] / 2):
+    rivals = [[link for link in own if link[2] >= own[0][2] / 2] for own in by_earlier(changes)]
+    for own in (*by_earlier(corrections), *rivals):
+        for old, new, _ in own[:_MOST_CHANGES]:
             for other in _news(old, new, of_passage[new.passage]):
                 old.need(other, "change")
             old.changed = max(old.changed, likeliest[old, new])
@@ -43,6 +49,40 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
             ):
                 old.replaced_by.append(new)
     _tie_echoes(statements)
+
+
+def _second_thoughts(stated: Sequence[Candidate]) -> Iterator[Link]:
+    """A brief turn with a word such as "sorry, I meant" corrects what the same speaker has just said."""
+    last: dict[str | None, Candidate] = {}
+    for new in stated:
+        old, passage = last.get(new.speaker), new.passage
+        brief = len(passage.text.encode()) <= _BRIEF_TURN_BYTES and new.language.change.search(passage.text)
+        if brief and old and 0 < passage.seq - old.passage.seq <= 2 and passage.shares_a_sitting(old.passage):
+            yield old, new, _SECOND_THOUGHT * min(1.0, 2 * (new.signals.change + new.signals.dependent))
+        if not old or old.passage is not passage or new.signals.fact >= old.signals.fact / 2:
+            last[new.speaker] = new
+
+
+def _changed_rules(stated: Sequence[Candidate]) -> Iterator[Link]:
+    """A rule that has most of an earlier rule's terms changes it, and clearly so if it says that it is a change."""
+    rules = [one for one in stated if one.signals.standing >= 0.4 and one.passage.is_user][-_MOST_RULES:]
+    for old, new in combinations(rules, 2):
+        shared = old.claim.terms & new.claim.terms
+        if old.passage is not new.passage and len(shared) >= max(2, 0.7 * len(old.claim.terms)):
+            announced = new.language.change.search(new.said) and new.claim.terms != shared
+            yield old, new, _CLEARLY_CHANGED if announced and shared == old.claim.terms else _PLAIN_UPDATE / 2
+
+
+def _few_guesses(links: Sequence[Link]) -> list[Link]:
+    """A turn is doubtfully tied to its likeliest targets only. Otherwise one turn would weigh on a whole subject."""
+    of_turn: dict[Passage, list[Link]] = defaultdict(list)
+    for link in sorted(links, key=lambda link: -link[2]):
+        of_turn[link[1].passage].append(link)
+    kept: list[Link] = []
+    for own in of_turn.values():
+        targets = list(dict.fromkeys(old.passage for old, _, chance in own if chance >= own[0][2] / 3))[:_MOST_TARGETS]
+        kept += [link for link in own if link[2] >= _DOUBTFUL or link[0].passage in targets]
+    return kept
 
 
 def _tie_echoes(statements: Sequence[Candidate]) -> None:

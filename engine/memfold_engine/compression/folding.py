@@ -13,6 +13,7 @@ from memfold_engine.compression.selection import Selection
 from memfold_engine.compression.standing import find_standing, mark_standing, stands_whole
 from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.packing import in_order_of_need, line_tokens, trim
+from memfold_engine.text.words import terms_of_word, words
 from memfold_engine.values import Count, Entry, seq_of
 
 # Standing notes may take this share of the budget. They get more where it would not hold a few rules, or even two.
@@ -90,11 +91,17 @@ class _Plan:
         """Most important first."""
         place = {candidate: at for at, candidate in enumerate(self.selection.taken)}
         groups = grouped(c for c in self.selection.taken if c.passage.seq not in self.whole or c.kind == "summary")
-        ranked = [(self.rank[seq] - 0.5, entry) for seq, entry in self.whole.items()]
+        ranked = [(self.rank[seq] - 0.5, self._asked_once(seq)) for seq in self.whole]
         ranked += [(min(map(place.__getitem__, group)), write_note(group, self.topics.labels)) for group in groups]
         entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
         entries = self._all_whole(entries) if fits else self._restored(entries)
         return self._with_recent_part(entries)
+
+    def _asked_once(self, seq: int) -> Entry:
+        """An answer needs no copy of a question whose own turn is there word for word."""
+        asked = self.events[seq].previous in self.whole and not self.events[seq].pinned
+        copied = asked and any(one.form == "answer" for one in self.of_event[seq])
+        return self._word_for_word(seq, with_question=False) if copied else self.whole[seq]
 
     def _last_turns(self) -> list[int]:
         """Newest first. A turn that only repeats another has its words there."""
@@ -106,7 +113,15 @@ class _Plan:
     def _is_pleasantry(self, seq: int) -> bool:
         event, own = self.events[seq], self.of_event[seq]
         states = not event.is_machine and any(one.signals.fact >= _PLEASANTRY_FACT for one in own)
-        tells = any(one.form != "statement" or one.claim.names or one.claim.numbers for one in own)
+        # Without a speaker, an event is no part of an exchange of courtesies, and one telling word is enough.
+        content = {
+            term
+            for one in own
+            for word in words(one.said)
+            if word not in one.language.small_talk
+            for term in terms_of_word(word)
+        }
+        tells = len(content) > bool(event.speaker) or any(one.form != "statement" or one.claim.numbers for one in own)
         return len(event.text.encode()) < _PLEASANTRY_BYTES and not (states or tells)
 
     def _keep_whole(self, seq: int, limit: float) -> bool:

@@ -21,7 +21,7 @@ _SHORT_BYTES, _LONG_BYTES = 50, 150
 _SECOND_SUBJECT = 0.3
 # A machine's reply offers many statements that could be meant, and few that are. Only a brief reaction is about one.
 _IN_A_REPLY, _REACTION_BYTES, _PLAINLY_IN_A_REPLY = 0.4, 40, 0.7
-_FRAMED, _FRAME_SIGNAL, _PLAINLY_FRAMED = 0.04, 0.05, 0.5
+_FRAMED, _FRAME_SIGNAL, _PLAINLY_FRAMED = 0.04, 0.12, 0.6
 _ACCEPTED, _ASSENT_SIGNAL, _SAID_YES = 0.15, 0.1, 0.6
 _MOST_PROPOSED, _SECOND_PROPOSAL = 2, 0.12
 _LONGEST_ASSENT_BYTES, _SHORT_REPLY_BYTES = 110, 260
@@ -82,7 +82,8 @@ def _as_subject(subject: Candidate, statement: Candidate, chance: float) -> floa
         return 0
     if subject.form == "question" or subject.alone or subject.passage.is_tool:
         return chance
-    return chance * _IN_A_REPLY * (len(statement.said.encode()) <= _REACTION_BYTES or chance >= _PLAINLY_IN_A_REPLY)
+    reacts = len(statement.said.encode()) <= _REACTION_BYTES and statement.signals.dependent >= _PLAINLY_IN_A_REPLY
+    return chance * _IN_A_REPLY * (reacts or chance >= _PLAINLY_IN_A_REPLY)
 
 
 def _tie_frames(links: Sequence[Link]) -> None:

@@ -85,9 +85,10 @@ class Selection:
         return True
 
     def give_each_topic_a_note(self, budget: float) -> None:
-        best: dict[int, tuple[float, Candidate]] = {}
+        """The candidates that have no topic count as one, since the rarest subjects are among them."""
+        best: dict[int | None, tuple[float, Candidate]] = {}
         for candidate in self._candidates:
-            if candidate.topic is not None and not self._topic_spent[candidate.topic]:
+            if candidate.topic is None or not self._topic_spent[candidate.topic]:
                 score = self._score(self._with_needs([candidate]))
                 if score > best.get(candidate.topic, (0.0,))[0]:
                     best[candidate.topic] = score, candidate

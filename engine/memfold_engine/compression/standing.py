@@ -23,7 +23,7 @@ def find_standing(statements: Sequence[Candidate]) -> list[Candidate]:
             for current in statement.replaced_by or [statement]:
                 if current.passage.is_user and not current.replaced_by:
                     chances[current] = max(chance, chances.get(current, 0))
-    clear = (rule for rule, chance in chances.items() if chance >= _LIKELY or not rule.needed_for("subject"))
+    clear = (rule for rule, chance in chances.items() if chance >= _LIKELY or not rule.needed_for("subject", "change"))
     ranked = sorted(clear, key=lambda statement: -chances[statement])
     sizes = accumulate(len(rule.said.encode()) for rule in ranked)
     return [

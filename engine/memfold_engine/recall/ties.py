@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.material import statements_of
 from memfold_engine.values import Entry, Passage
 
-_BEST_HITS, _NEIGHBOURS, _CLOSEST_LATER = 6, 2, 4
+_BEST_HITS, _NEIGHBOURS, _CLOSEST_LATER, _MOST_READ = 4, 2, 4, 12
 # Reading is most of a recall's time, so only about as many hits are read as the budget could hold.
 _CHARACTERS_PER_TOKEN = 5
 
@@ -35,7 +36,10 @@ class Ties:
 
     def statements(self, passage: Passage) -> list[Candidate]:
         if passage not in self._statements:
-            self._statements[passage] = statements_of([passage], self._endings, self._known_model, split=False)
+            # A hit this far down is only cut, and its needs are not looked for.
+            self._statements[passage] = extracts(passage, (), self._known_model, split=False)
+            for statement in self._statements[passage]:
+                statement.withdrawn = bool(passage.replaced_by)
         return self._statements[passage]
 
     def successors(self, passage: Passage) -> list[Entry]:
@@ -61,7 +65,7 @@ class Ties:
     def _worth_reading(self, budget: int) -> set[Passage]:
         passages = list(self.entry_of)
         fitting = np.cumsum([len(passage.text) for passage in self._hits]) <= budget * _CHARACTERS_PER_TOKEN
-        read = set(self._hits[: max(_BEST_HITS, int(fitting.sum()))])
+        read = set(self._hits[: min(_MOST_READ, max(_BEST_HITS, int(fitting.sum())))])
         for hit in self._hits[:_BEST_HITS]:
             near = (p for p in passages if abs(p.seq - hit.seq) <= _NEIGHBOURS and p.conversation == hit.conversation)
             read.update(p for p in near if p.seq != hit.seq or abs(p.part - hit.part) <= 1)
