@@ -107,7 +107,8 @@ def statements_of(
     speakers = {passage.speaker for passage in passages if passage.speaker}
     found: list[Candidate] = []
     for passage in passages:
-        before = preceding.get(passage.previous or 0)
+        # An event that has just arrived does not know the one before it yet.
+        before = preceding.get(passage.previous or passage.seq - 1)
         # In a group, only the person just heard is likely to be addressed.
         others = speakers if len(speakers) == 2 else [before.speaker] if before else []
         listeners = [name.lower() for name in others if name and name != passage.speaker]

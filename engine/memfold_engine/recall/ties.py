@@ -51,7 +51,7 @@ class Ties:
 
     def answers_to(self, passage: Passage) -> list[Passage]:
         """The passages that open with a short answer to this passage's question."""
-        following = (p for p in self._statements if p.previous == passage.seq and self._statements[p])
+        following = (p for p in self._statements if self._statements[p])
         return [p for p in following if self._statements[p][0].supports[1:] == (passage,)]
 
     def replies(self, passage: Passage) -> list[Candidate]:
