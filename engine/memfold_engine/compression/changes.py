@@ -7,9 +7,10 @@ from itertools import combinations
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.learned.links import Link, Links, by_earlier, by_later
 from memfold_engine.compression.updates import updates
+from memfold_engine.text.claims import claim_of
+from memfold_engine.text.frequencies import zipf
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms, words
-from memfold_engine.text.frequencies import zipf
 from memfold_engine.values import Passage
 
 # The chances from which a statement needs a later one. A statement with a name or a number misleads most when it is
@@ -22,7 +23,7 @@ _BRIEF_TURN_BYTES = 50
 _SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
 _ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
 _FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
-_SIGNAL = 0.05
+_SIGNAL, _ALIKE = 0.05, 0.25
 _UNKNOWN_WORD = 2.5
 
 
@@ -32,7 +33,7 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
     plain += _changed_rules(stated)
     nearby = _by_turn([*links.corrects, *_second_thoughts(stated)])
     corrections = [link for link in nearby if link[2] >= _CORRECTED and _may_correct(*link[:2])]
-    changes = _few_guesses([link for link in _by_turn([*links.changes, *plain]) if link[2] >= _enough_for(link[0])])
+    changes = _few_guesses([link for link in _by_turn([*links.changes, *plain]) if _is_enough(*link)])
     likeliest: dict[tuple[Candidate, Candidate], float] = defaultdict(float)
     for old, new, chance in (*links.corrects, *links.changes, *plain):
         likeliest[old, new] = max(likeliest[old, new], chance)
@@ -58,7 +59,7 @@ def _second_thoughts(stated: Sequence[Candidate]) -> Iterator[Link]:
         old, passage = last.get(new.speaker), new.passage
         brief = len(passage.text.encode()) <= _BRIEF_TURN_BYTES and new.language.change.search(passage.text)
         if brief and old and 0 < passage.seq - old.passage.seq <= 2 and passage.shares_a_sitting(old.passage):
-            yield old, new, _SECOND_THOUGHT * min(1.0, 2 * (new.signals.change + new.signals.dependent))
+            yield old, new, _SECOND_THOUGHT * (max(new.signals.change, new.signals.dependent) >= _SIGNAL)
         if not old or old.passage is not passage or new.signals.fact >= old.signals.fact / 2:
             last[new.speaker] = new
 
@@ -119,8 +120,13 @@ def _may_correct(old: Candidate, new: Candidate) -> bool:
     return entitled and (new.signals.change >= _SIGNAL or _has_a_value(new))
 
 
-def _enough_for(old: Candidate) -> float:
-    return _VALUE_CHANGED if _has_a_value(old) and old.signals.fact >= 0.5 else _CHANGED
+def _is_enough(old: Candidate, new: Candidate, chance: float) -> bool:
+    """A very low chance counts only for a value, and only with some sign that the two have one subject."""
+    if chance >= _CHANGED:
+        return True
+    likeness = float(old.vector @ new.vector) if old.vector.size and new.vector.size else 0.0
+    related = likeness >= _ALIKE or not old.claim.subject.isdisjoint(claim_of(new.passage.text).terms)
+    return chance >= _VALUE_CHANGED and related and _has_a_value(old) and old.signals.fact >= 0.5
 
 
 def _has_a_value(statement: Candidate) -> bool:
@@ -167,7 +173,7 @@ def withdraw_forgotten(statements: Sequence[Candidate], links: Sequence[Link]) -
             for fact in (fact for fact, _, chance in own if chance >= _FORGOTTEN and not fact.passage.pinned):
                 for telling in _tellings(fact, request, statements):
                     telling.withdrawn, telling.needs[request] = True, "change"
-        elif best >= _MAY_BE_FORGOTTEN and request.signals.forgetting >= _SIGNAL:
+        elif best >= _MAY_BE_FORGOTTEN and request.signals.forgetting >= _ASKS_TO_FORGET:
             likeliest.need(request, "frame")
 
 

@@ -40,6 +40,7 @@ def find_needs(statements: Sequence[Candidate]) -> None:
     _tie_frames([*links.framed, *((frame, inside, chance) for inside, frame, chance in links.frames)])
     _tie_subjects(links.refers)
     _tie_by_layout(of_passage)
+    _tie_questions(statements)
     withdraw_forgotten(statements, links.forgets)
 
 
@@ -83,6 +84,7 @@ def _as_subject(subject: Candidate, statement: Candidate, chance: float) -> floa
     if subject.form == "question" or subject.alone or subject.passage.is_tool:
         return chance
     reacts = len(statement.said.encode()) <= _REACTION_BYTES and statement.signals.dependent >= _PLAINLY_IN_A_REPLY
+    reacts |= statement.language.refers_back.match(statement.said) is not None and bool(subject.claim.names)
     return chance * _IN_A_REPLY * (reacts or chance >= _PLAINLY_IN_A_REPLY)
 
 
@@ -92,14 +94,16 @@ def _tie_frames(links: Sequence[Link]) -> None:
     ]
     for own in by_later(likely):
         frame, inside, _ = own[0]
-        inside.need(frame, "frame")
+        if not (frame.form == "question" and frame.passage.is_machine):
+            inside.need(frame, "frame")
 
 
 def _tie_decisions(links: Sequence[Link], of_passage: Mapping[Passage, Sequence[Candidate]]) -> None:
     """An assent that does not name what it accepts makes one decision with the assistant's proposal."""
     by_turn: dict[Passage, list[Link]] = defaultdict(list)
     for link in links:
-        if link[0].passage.is_machine and not link[0].passage.is_tool and link[1].passage.is_user:
+        asked = link[0].form == "question" and of_passage[link[1].passage][0].form == "answer"
+        if link[0].passage.is_machine and not (link[0].passage.is_tool or asked) and link[1].passage.is_user:
             by_turn[link[1].passage].append(link)
     for turn, own in by_turn.items():
         assent = max(own, key=lambda link: link[2])[1]
@@ -115,12 +119,20 @@ def _tie_decisions(links: Sequence[Link], of_passage: Mapping[Passage, Sequence[
         if accepted >= _ACCEPTED and brief and agrees and not names_it:
             likely = [proposal for proposal, share in ranked if share >= most * _SECOND_PROPOSAL]
             # Showing the wrong option beside "that one" would mislead, so a short reply comes whole.
-            reply = [one for one in of_passage[best.passage] if one.form != "block"]
+            reply = [one for one in of_passage[best.passage] if one.form == "statement" or one in likely]
             short = sum(len(one.said.encode()) for one in reply) <= _SHORT_REPLY_BYTES
             for proposal in reply if short and (len(likely) > 1 or most < 0.5) else likely:
                 proposal.accepted = accepted
                 proposal.need(assent, "agreement")
                 assent.need(proposal, "agreement")
+
+
+def _tie_questions(statements: Sequence[Candidate]) -> None:
+    """An assistant's question needs the start of its answer, or the next line would be taken for that."""
+    for asked, answer in pairwise(statements):
+        question, reply = asked.passage, answer.passage
+        if asked.form == "question" and question.is_machine and reply.is_user and reply.shares_a_sitting(question):
+            asked.need(answer, "subject")
 
 
 def _tie_by_layout(of_passage: Mapping[Passage, Sequence[Candidate]]) -> None:

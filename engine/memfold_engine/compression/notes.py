@@ -11,12 +11,21 @@ from memfold_engine.compression.selection import note_of
 from memfold_engine.values import Entry, Passage, Stretch, centre, verbatim
 from memfold_schemas.notes import Note
 
+_GOES_ON = 0.1
+
 
 def grouped(taken: Iterable[Candidate]) -> list[list[Candidate]]:
     """The candidates of each note in their own order. The notes are in the order in which each was first chosen."""
     groups: dict[Hashable, list[Candidate]] = defaultdict(list)
+    taken = list(taken)
+    rules = {(one.passage, one.position) for one in taken if one.standing}
     for candidate in taken:
-        groups[note_of(candidate), candidate.standing].append(candidate)
+        # What goes on from a rule stays beside it, since in the body it would seem to go on from something else.
+        follows = (candidate.passage, candidate.position - 1) in rules and max(
+            candidate.signals.dependent, candidate.signals.standing
+        ) >= _GOES_ON
+        beside = any(one.standing and one.passage is candidate.passage for one in candidate.needed_for("subject"))
+        groups[note_of(candidate), candidate.standing or follows or beside].append(candidate)
     return [sorted(group, key=lambda candidate: candidate.order) for group in groups.values()]
 
 
@@ -34,7 +43,7 @@ def write_note(group: Sequence[Candidate], labels: Mapping[int, str]) -> Entry:
         topic_id=topic,
         period=lead.period,
         pinned=lead.passage.pinned,
-        part="standing" if lead.standing or lead.passage.pinned else "body",
+        part="standing" if any(one.standing for one in group) or lead.passage.pinned else "body",
     )
     parts = tuple(Stretch(len(text), events) for text, events in stretches)
     entry = Entry(note, lead.passage.key, parts, lead.passage.conversation, centre([c.vector for c in group]))

@@ -17,7 +17,7 @@ _CROWDING = 0.3
 # A candidate within this share of the best is taken. Like candidates all lose a little worth with each one that is
 # taken, so insisting on the very best would score them all again every time.
 _NEARLY_BEST = 0.99
-_LEAST_WORTH = 1e-3
+_LEAST_WORTH, _LEAST_SHARE = 1e-3, 0.05
 # A candidate that needs more than this many others waits until some of them have been taken.
 _MOST_TOGETHER = 16
 # The last few tokens of a budget fit only scraps. They are left unspent rather than given to a far worse candidate.
@@ -108,6 +108,8 @@ class Selection:
             if heap and score < -heap[0][0] * _NEARLY_BEST:
                 heapq.heappush(heap, (-score, at))
                 continue
+            if group[1:] and self._worth(group[0]) < _LEAST_SHARE * sum(map(self._worth, group)):
+                continue  # It would only ride on what it needs, which can be taken without it.
             if budget - self.spent < _SCRAPS_TOKENS and score < last * _WORTH_OF_A_SCRAP:
                 return
             causes = {cause for c in group for cause in (self._note[c], self._title[c])} - self._open

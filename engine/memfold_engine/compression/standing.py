@@ -5,10 +5,11 @@ from itertools import accumulate
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.text.languages import any_language
+from memfold_engine.values import Passage
 
 # Missing a rule costs more than a few lines that are none. So the first rules are taken at a lower chance.
-_LIKELY, _POSSIBLE = 0.6, 0.3
-_FIRST_RULES_BYTES = 800
+_CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.6, 0.3
+_FIRST_RULES_BYTES, _ACKNOWLEDGEMENT_BYTES = 800, 200
 _VITAL = 0.7
 # A rule under a frame that is this clear is part of a story or of someone else's text.
 _CLEAR_FRAME = 0.5
@@ -23,7 +24,8 @@ def find_standing(statements: Sequence[Candidate]) -> list[Candidate]:
             for current in statement.replaced_by or [statement]:
                 if current.passage.is_user and not current.replaced_by:
                     chances[current] = max(chance, chances.get(current, 0))
-    clear = (rule for rule, chance in chances.items() if chance >= _LIKELY or not rule.needed_for("subject", "change"))
+    discussed = {one.passage.previous for one in statements if _is_a_long_reply(one.passage)}
+    clear = (rule for rule, chance in chances.items() if _is_clear(rule, chance, rule.passage.seq in discussed))
     ranked = sorted(clear, key=lambda statement: -chances[statement])
     sizes = accumulate(len(rule.said.encode()) for rule in ranked)
     return [
@@ -31,11 +33,25 @@ def find_standing(statements: Sequence[Candidate]) -> list[Candidate]:
     ]
 
 
+def _is_a_long_reply(passage: Passage) -> bool:
+    return passage.is_machine and not passage.is_tool and len(passage.text.encode()) > _ACKNOWLEDGEMENT_BYTES
+
+
+def _is_clear(rule: Candidate, chance: float, discussed: bool) -> bool:
+    """A doubtful rule must stand alone. An assistant acknowledges a rule briefly, but answers news at length."""
+    if chance < _LIKELY:
+        return not (discussed or rule.needed_for("subject", "change"))
+    return chance >= _CERTAIN or all(
+        one.passage is rule.passage or one.signals.standing >= _LIKELY for one in rule.needed_for("subject")
+    )
+
+
 def _chance(statement: Candidate) -> float:
     language = statement.language
     own = statement.form == "answer" or not language.first_person.isdisjoint(statement.said.lower().split()[:2])
     vital = own and statement.form != "question" and any_language().vital.search(statement.said)
     return max(
+        min(statement.signals.standing * 2, _POSSIBLE) if language.lasting.search(statement.said) else 0,
         statement.signals.standing,
         _VITAL if vital and (statement.form == "answer" or statement.signals.standing >= 0.1) else 0,
     )

@@ -30,11 +30,12 @@ _DEPENDENT = re.compile(r"(?:when|whenever|while|since|because|after|before|as|e
 _FINITE = re.compile(r"\b(?:I|we|it|they|he|she|you|is|are|was|were|has|have|had|that's|there's)\b", re.I)
 # "I met Ben and I ..." splits; "I think Ben and I ..." does not.
 _PAIR = re.compile(r"\b(?:[A-Z]\w+|(?:my|his|her|the) \w+)$")
+_OPENS_AS_A_QUESTION = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|should|would|will)\b.*\?$", re.I)
 _SHORTEST = 3
 
 
 def clauses(sentence: str) -> list[str]:
-    if _CONDITION.search(sentence):
+    if _CONDITION.search(sentence) or _OPENS_AS_A_QUESTION.match(sentence):
         return [sentence]
     found, start = [], 0
     for joint in _JOINT.finditer(sentence):
