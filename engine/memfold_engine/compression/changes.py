@@ -15,7 +15,7 @@ from memfold_engine.values import Passage
 
 # The chances from which a statement needs a later one. A statement with a name or a number misleads most when it is
 # outdated, so less doubt is enough for it.
-_CORRECTED, _CHANGED, _VALUE_CHANGED, _WITHIN_A_TURN = 0.05, 0.08, 0.01, 0.3
+_CORRECTED, _CHANGED, _VALUE_CHANGED, _WITHIN_A_TURN = 0.03, 0.08, 0.01, 0.3
 _PLAIN_UPDATE, _CLEARLY_CHANGED = 0.5, 0.8
 _DOUBTFUL, _SECOND_THOUGHT = 0.2, 0.15
 _MOST_CHANGES, _MOST_TARGETS, _MOST_RULES = 2, 2, 200

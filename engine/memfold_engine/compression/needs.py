@@ -16,12 +16,13 @@ from memfold_engine.values import Passage
 
 # A statement needs a subject from this chance up. A longer statement says more by itself. Less doubt is enough for one
 # that has a pronoun, or that is itself another's subject.
-_DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.45, 0.33, 0.25, -0.2
+_DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.55, 0.33, 0.25, -0.2
 _SHORT_BYTES, _LONG_BYTES = 50, 150
 _SECOND_SUBJECT = 0.3
 # A machine's reply offers many statements that could be meant, and few that are. Only a brief reaction is about one.
 _IN_A_REPLY, _REACTION_BYTES, _PLAINLY_IN_A_REPLY = 0.4, 40, 0.7
 _FRAMED, _FRAME_SIGNAL, _PLAINLY_FRAMED = 0.04, 0.12, 0.6
+_LIKELY_FRAME = 0.15
 _ACCEPTED, _ASSENT_SIGNAL, _SAID_YES = 0.15, 0.1, 0.6
 _MOST_PROPOSED, _SECOND_PROPOSAL = 2, 0.12
 _LONGEST_ASSENT_BYTES, _SHORT_REPLY_BYTES = 110, 260
@@ -66,7 +67,8 @@ def _tie_subjects(links: Sequence[Link]) -> None:
 def _depends(statement: Candidate, referring: float, is_a_subject: bool) -> bool:
     dependent = statement.signals.dependent
     if statement.form == "answer":
-        return dependent >= _DEPENDS or referring >= _SECOND_SUBJECT
+        vague = not statement.language.third_person.isdisjoint(words(statement.said))
+        return dependent >= _DEPENDS_OF_A_USER or referring >= _SECOND_SUBJECT or (vague and statement.passage.is_user)
     length = min(1, max(0, len(statement.said.encode()) - _SHORT_BYTES) / (_LONG_BYTES - _SHORT_BYTES))
     language = statement.language
     pronoun = statement.passage.is_user and not language.third_person.isdisjoint(words(statement.said))
@@ -136,13 +138,15 @@ def _tie_questions(statements: Sequence[Candidate]) -> None:
 
 
 def _tie_by_layout(of_passage: Mapping[Passage, Sequence[Candidate]]) -> None:
-    """The ties within a passage that its grammar makes certain."""
+    """The ties within a passage that its layout shows."""
     for own in of_passage.values():
         lead_in = None
         for before, statement in pairwise([None, *own]):
             assert statement is not None
             if before and statement.language.follows_on.match(statement.said):
                 statement.need(before, "subject")
+            if before and statement.signals.frame >= _LIKELY_FRAME and not statement.passage.is_machine:
+                before.need(statement, "frame")
             if before and before is lead_in:
                 before.need(statement, "subject")
             if statement.form == "statement" and statement.said.endswith((":", "：")):
