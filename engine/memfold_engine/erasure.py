@@ -194,7 +194,7 @@ def _forget(
     seqs, ids = {event.seq for event in erased}, {event.id for event in erased}
     touched = {number: entry for number, entry in entries.items() if not ids.isdisjoint(_drawn_from(entry))}
     topics = passages.delete_of_events(connection, user.id, seqs) | {e.note.topic_id for e in touched.values()}
-    passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs), True)
+    passages.set_awaiting(connection, user.id, summaries.delete_citing(connection, user.id, seqs))
     queries.clear(connection, user.id)
     replacing.withdraw(connection, user, ids)
     _rewrite_labels(connection, user, topics, erased)

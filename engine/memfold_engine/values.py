@@ -136,16 +136,24 @@ class Entry:
 
 @dataclass(slots=True, eq=False)
 class Summary:
-    """A fact that the LLM wrote and the checks accepted."""
+    """One item of a topic's summary, which the LLM wrote and the checks accepted."""
 
     text: str
     speaker: str | None
+    """Only a summary without a subject may have one."""
     passages: tuple[int, ...]
-    """Keys of the passages that support it. The first gives its date."""
+    """Keys of the passages that support it, oldest first."""
     importance: float
     supersedes: tuple[int, ...] = ()
     """Keys of passages whose statement it replaces."""
     vector: Vector = field(default_factory=lambda: NO_VECTOR)
+    subject: str | None = None
+    """Who and what it is about, such as "Noor, running". The first release wrote whole sentences, which have none."""
+    place: int = 0
+    """Its place among the items of its subject, most important first."""
+    standing: bool = False
+    budget: int = 0
+    """The user's budget when it was written."""
 
 
 def verbatim(passage: Passage, tokens: int = 0) -> Entry:

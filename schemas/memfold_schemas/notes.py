@@ -37,6 +37,9 @@ class Note(BaseModel):
         default="body", description="A context has the standing part, then the body, then the last turns."
     )
     replaced_by: tuple[str, ...] = Field(default=(), description="Ids of the events that changed what it says.")
+    item: bool = Field(
+        default=False, description="It is an item of a topic's summary. `speaker` is then the subject of its line."
+    )
 
 
 class Omitted(BaseModel):

@@ -25,7 +25,7 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
         found = passages.between(connection, user_id, pool.through_seq, end)
         found += passages.by_key(connection, user_id, {*keys, *pool.topics, *awaiting} - {p.key for p in found})
         found += _turns_before(connection, user_id, found, pool)
-        written = summaries.of_passages(connection, user_id, [passage.key for passage in found])
+        written = summaries.current(connection, user_id, [passage.key for passage in found])
         cited = {key for summary in written for key in summary.passages}
         found += passages.by_key(connection, user_id, cited - {passage.key for passage in found})
         return Material(
@@ -36,6 +36,7 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
             queries=queries.latest(connection, user_id),
             complete=pool.complete,
             awaiting=set(awaiting),
+            summarised=passages.summarised_among(connection, user_id, [p.key for p in found]) if written else set(),
             known_model=knows_model(engine.model.probe),
         )
 

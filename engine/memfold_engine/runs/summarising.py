@@ -1,26 +1,24 @@
-"""Having the LLM write notes for a run. Whatever goes wrong, the run goes on with extracts."""
+"""Having the LLM keep a user's topic summaries up to date. Whatever goes wrong, the run goes on with extracts."""
 
 import hashlib
 import logging
-import threading
-from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
+from collections import Counter, deque
+from collections.abc import Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from memfold_engine.compression.items import label_topics
 from memfold_engine.compression.llm import prompts
-from memfold_engine.compression.llm.acceptance import Accepted, accept
-from memfold_engine.compression.llm.blocks import BLOCK_TOKENS, Block, make_blocks, worth_a_note
-from memfold_engine.compression.llm.replies import Refused, Verdicts, parse, read_reply
+from memfold_engine.compression.llm.readings import Reading, plan_readings
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.topics import Topics
 from memfold_engine.embedding.passages import embed_notes
 from memfold_engine.engine import Engine
-from memfold_engine.prompt.rendering import line
+from memfold_engine.runs.asking import Asker, Outcome
 from memfold_engine.runs.leases import Lease
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import log
@@ -28,18 +26,22 @@ from memfold_engine.storage import passages, summaries
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.users import User
 from memfold_engine.triggers import back_off
-from memfold_engine.values import Passage, Summary
+from memfold_engine.values import Summary
 from memfold_schemas.errors import MemfoldError, Unavailable
 
 if TYPE_CHECKING:
-    from memfold_engine.models.llm import Completion, Llm, Served
+    from memfold_engine.models.llm import Llm
 
 # What one run offers the LLM. If more is waiting, another run follows at the back of the queue.
-_RUN_PASSAGES = 1000
-_EARLIER_NOTES = 3
-_RELATED = 0.6
+_RUN_PASSAGES = 2000
 # Longer than the longest back-off, so a failure that lasts is always this recent.
 _RECENT = timedelta(minutes=15)
+# After this many useless replies in a row, requests pause. Each further one doubles the pause.
+_MOST_REFUSALS = 3
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 600, 86_400
+_PAUSED = "Requests are paused, because the LLM's last replies failed the checks. It may be too small a model."
+# A budget this many times the one that the items were written for has room for detail that they left out.
+_MUCH_LARGER = 1.5
 
 
 @dataclass
@@ -49,13 +51,18 @@ class Upgrade:
     more: bool = False
     failed: bool = False
     skipped: bool = False
+    refusals: int | None = None
+    """How many replies in a row have been useless, if the LLM was asked."""
 
     def schedule(self, engine: Engine, user: User) -> None:
         if self.skipped:
             return
         user.llm_failures = user.llm_failures + 1 if self.failed else 0
+        user.llm_refusals = user.llm_refusals if self.refusals is None else self.refusals
         if self.failed:
             user.upgrade_at = now() + back_off(engine.settings.retry_seconds, user.llm_failures)
+        elif (beyond := (self.refusals or 0) - _MOST_REFUSALS) >= 0:
+            user.upgrade_at = now() + back_off(_FIRST_PAUSE_SECONDS, beyond + 1, _LONGEST_PAUSE_SECONDS)
         else:
             user.upgrade_at = now() if self.more else None
 
@@ -65,14 +72,26 @@ def awaiting(engine: Engine, connection: sa.Connection, user_id: int, through: i
 
 
 def check_llm(engine: Engine) -> str | None:
-    """For `status`. A server may list its model and yet write nothing, which only the runs can tell."""
+    """For `status`. A server may list its model and yet write nothing of use, which only the runs can tell."""
     if not engine.llm:
         return None
     detail = engine.llm.check()
     with engine.database.read() as connection:
         if error := summaries.waiting_error(connection, now() - _RECENT):
             raise Unavailable(f"Notes are waiting. {error}")
+        if paused := summaries.paused_users(connection, _MOST_REFUSALS, now()):
+            raise Unavailable(f"{_PAUSED} Users affected: {paused}.")
     return detail
+
+
+def read_again_if_the_budget_grew(lease: Lease) -> None:
+    engine, budget = lease.engine, lease.run.budget or 0
+    with engine.database.read() as connection:
+        written_for = summaries.largest_budget(connection, lease.user.id) if engine.llm else 0
+    if written_for and budget >= _MUCH_LARGER * written_for:
+        with lease.write() as (connection, user):
+            passages.await_all(connection, user.id)
+            summaries.set_budget(connection, user.id, budget)
 
 
 def restore_vectors(lease: Lease, stored: Sequence[Summary]) -> None:
@@ -86,163 +105,145 @@ def restore_vectors(lease: Lease, stored: Sequence[Summary]) -> None:
 
 
 def _embed(engine: Engine, written: Sequence[Summary]) -> None:
-    for summary, vector in zip(written, embed_notes(engine, [s.text for s in written]), strict=True):
+    texts = [f"{summary.subject}: {summary.text}" if summary.subject else summary.text for summary in written]
+    for summary, vector in zip(written, embed_notes(engine, texts), strict=True):
         summary.vector = vector
 
 
 def add_summaries(lease: Lease, material: Material, topics: Topics) -> Upgrade:
-    """Add what the LLM writes to `material`, and its labels to `topics`."""
+    """Bring the items in `material` up to date, and give `topics` the LLM's labels."""
     engine, user, run = lease.engine, lease.user, lease.run
-    unread = [passage for passage in material.passages if passage.key in material.awaiting]
-    if not (engine.llm and unread) or material.fits(run.budget or 0, engine.tokenizer.count):
-        return Upgrade()
+    more = len(material.awaiting) == _RUN_PASSAGES
+    _drop_withdrawn(lease, material)
+    if not (engine.llm and material.awaiting) or material.fits(run.budget or 0, engine.tokenizer.count):
+        return Upgrade(skipped=_is_paused(user))
+    if _is_paused(user) and run.trigger != "request":
+        run.llm_error = _PAUSED
+        return Upgrade(skipped=True)
     if user.llm_failures and user.upgrade_at and user.upgrade_at > now() and run.trigger != "request":
         run.llm_error = "Not asked, because it failed a moment ago."
         return Upgrade(skipped=True)
+    reader = _Reader(lease, material)
     try:
         with metrics.STAGE.labels("llm").time():
-            if worthy := _sift(lease, unread, material):
-                _Reader(lease, engine.llm, material, topics).read(worthy)
+            reader.read(engine.llm)
     except MemfoldError as error:
         log("llm_failed", logging.WARNING, error, run=run.id)
         metrics.LLM_CALLS.labels(error.code).inc()
         run.llm_error, run.failed_at = str(error), now()
-        return Upgrade(failed=True)
-    return Upgrade(more=len(material.awaiting) == _RUN_PASSAGES)
+        return Upgrade(failed=True, refusals=reader.refusals)
+    label_topics(material, topics)
+    if reader.refusals >= _MOST_REFUSALS:
+        run.llm_error = _PAUSED
+    return Upgrade(more=more, refusals=reader.refusals)
 
 
-def _sift(lease: Lease, unread: list[Passage], material: Material) -> list[Passage]:
-    """Return the passages worth sending, and mark the others as no longer waiting for the LLM."""
-    worthy = worth_a_note(material.extracts)
-    with lease.write() as (connection, user):
-        passages.set_awaiting(connection, user.id, [p.key for p in unread if p not in worthy], False)
-    return [passage for passage in unread if passage in worthy]
+def _is_paused(user: User) -> bool:
+    return user.llm_refusals >= _MOST_REFUSALS and user.upgrade_at is not None and user.upgrade_at > now()
 
 
-@dataclass
-class _Result:
-    block: Block
-    accepted: Accepted = field(default_factory=Accepted)
-    completions: list["Completion"] = field(default_factory=list)
-    replies_refused: Counter[str] = field(default_factory=Counter)
-    failure: MemfoldError | None = None
-    """The LLM failed, so the block waits for a later run."""
+def _drop_withdrawn(lease: Lease, material: Material) -> None:
+    """Delete the items that cite a replaced or forgotten event, and have their other sources read again."""
+    if gone := [summary for summary in material.summaries if not material.upholds(summary)]:
+        keys = {key for summary in gone for key in summary.passages} & material.by_key.keys()
+        with lease.write() as (connection, user):
+            summaries.delete(connection, user.id, gone)
+            passages.set_awaiting(connection, user.id, keys)
+        material.summaries = [summary for summary in material.summaries if summary not in gone]
+        material.awaiting |= keys
+        material.summarised -= keys
 
 
 class _Reader:
-    def __init__(self, lease: Lease, llm: "Llm", material: Material, topics: Topics) -> None:
-        self.lease, self.engine, self.material, self.topics = lease, lease.engine, material, topics
-        self.writer = llm, llm.served()
-        self.judge = (judge, judge.served()) if (judge := self.engine.judge) else None
-        self.salt = hashlib.sha256(lease.user.tenant.encode()).hexdigest()
-        self.stopped = threading.Event()
+    def __init__(self, lease: Lease, material: Material) -> None:
+        self.lease, self.engine, self.material = lease, lease.engine, material
+        self.refusals = lease.user.llm_refusals
+        self.failure: MemfoldError | None = None
 
-    def read(self, unread: list[Passage]) -> None:
-        """Blocks go out together, so that vLLM batches them, and each is stored as soon as it is back."""
-        count = self.engine.tokenizer.count
-        window = min(served.window for _, served in filter(None, (self.writer, self.judge)))
-        size = min(BLOCK_TOKENS, prompts.block_size(window, count(prompts.INSTRUCTIONS)))
-        blocks = make_blocks(unread, self.material.preceding, self.topics.of_passage, size, count)
-        for block in blocks:
-            block.earlier = self._related(block)
-        failure = None
-        with ThreadPoolExecutor(self.engine.settings.llm_concurrency, "memfold-llm") as pool:
-            try:
-                for future in as_completed([pool.submit(self._ask, block) for block in blocks]):
-                    for result in future.result():
-                        if result.failure:
-                            failure = failure or result.failure
-                            self._account(result)
-                        else:
-                            self._keep(result)
-            finally:
-                self.stopped.set()
-        self.material.summaries.sort(key=lambda summary: (summary.passages, summary.text))
-        if failure:
-            raise failure
+    def read(self, llm: "Llm") -> None:
+        engine, budget, count = self.engine, self.lease.run.budget or 0, self.engine.tokenizer.count
+        writer = llm, llm.served()
+        judge = (engine.judge, engine.judge.served()) if engine.judge else writer
+        limits = prompts.limits(writer[1].window, count(prompts.INSTRUCTIONS))
+        readings = plan_readings(self.material, budget, limits, count)
+        sent = {turn.key for reading in readings for exchange in reading.unread for turn in exchange}
+        left_out = self.material.awaiting - sent
+        self._store([], [], left_out, left_out - self.material.withdrawn)
+        salt = hashlib.sha256(self.lease.user.tenant.encode()).hexdigest()
+        known = {p.key: p for p in self.material.preceding.values()} | self.material.by_key
+        self._ask_all(Asker(writer, judge, salt, known, budget, count), deque(readings))
+        if self.failure:
+            raise self.failure
 
-    def _related(self, block: Block) -> list[Summary]:
-        vectors = [passage.vector for passage in block.lines]
-        likeness = {note: max(float(note.vector @ vector) for vector in vectors) for note in self.material.summaries}
-        closest = sorted(likeness, key=likeness.__getitem__, reverse=True)[:_EARLIER_NOTES]
-        return [note for note in closest if likeness[note] >= _RELATED]
+    def _ask_all(self, asker: Asker, waiting: deque[Reading]) -> None:
+        """Topics go out together, so that vLLM batches them, and each is stored as soon as it is back.
 
-    def _ask(self, block: Block) -> list[_Result]:
-        from memfold_engine.models.llm import PromptRefused
-
-        if self.stopped.is_set():
-            return []
-        result = _Result(block)
-        request = prompts.INSTRUCTIONS, prompts.block_text(block), prompts.reply_schema(block)
-        try:
-            completion = self._complete(self.writer, result, *request, prompts.reply_tokens(block))
-            result.accepted = accept(read_reply(completion.text, completion.cut_off), block)
-            self._judge(result)
-        except PromptRefused as refusal:
-            if halves := block.halves():
-                spent = _Result(Block(), completions=result.completions)
-                return [spent, *(part for half in halves for part in self._ask(half))]
-            result.accepted, result.replies_refused = Accepted(), Counter([refusal.reason])
-        except Refused as refusal:
-            result.accepted, result.replies_refused = Accepted(), Counter([refusal.reason])
-        except MemfoldError as error:
-            self.stopped.set()
-            result.accepted, result.failure = Accepted(), error
-            if result.completions and not result.completions[-1].text.strip():
-                result.replies_refused = Counter(["empty"])
-        return [result]
-
-    def _judge(self, result: _Result) -> None:
-        written = result.accepted.summaries
-        if not (self.judge and written):
-            return
-        said = {passage.key: line(passage.speaker, passage.text) for passage in result.block.lines}
-        text = prompts.judge_text([(line(s.speaker, s.text), [said[key] for key in s.passages]) for s in written])
-        schema, most = prompts.judge_schema(len(written)), 20 + 4 * len(written)
-        completion = self._complete(self.judge, result, prompts.JUDGE_INSTRUCTIONS, text, schema, most)
-        verdicts = parse(completion.text, completion.cut_off, Verdicts).supported
-        if len(verdicts) != len(written):
-            raise Refused("wrong_shape")
-        result.accepted.summaries = [summary for summary, holds in zip(written, verdicts, strict=True) if holds]
-        result.accepted.refused.update(["judge"] * verdicts.count(False))
-
-    def _complete(
-        self, model: tuple["Llm", "Served"], result: _Result, system: str, user: str, schema: dict[str, Any], most: int
-    ) -> "Completion":
-        from memfold_engine.models.llm import Question
-
-        return model[0].complete(model[1], Question(system, user, schema, most, self.salt), result.completions)
-
-    def _keep(self, result: _Result) -> None:
-        """Store a block's summaries and mark the block as read.
-
-        A block whose reply was refused is marked too, because at temperature 0 the LLM would give the same reply again.
+        After a pause, one request goes out alone, and the others follow only if its reply is of use.
         """
-        _embed(self.engine, result.accepted.summaries)
-        written = [summary for summary in result.accepted.summaries if summary.vector.any()]
-        result.accepted.refused.update(["not_embedded"] * (len(result.accepted.summaries) - len(written)))
-        result.accepted.summaries = written
-        self._account(result)
-        with self.lease.write() as (connection, user):
-            summaries.store(connection, user.id, written)
-            passages.set_awaiting(connection, user.id, [passage.key for passage in result.block.turns], False)
-        self.material.summaries += written
-        if result.accepted.label and result.block.topic in self.topics.new:
-            self.topics.name(result.block.topic, result.accepted.label)
+        most, trial = self.engine.settings.llm_concurrency, True
+        asked: dict[Future[Outcome], Reading] = {}
+        with ThreadPoolExecutor(most, "memfold-llm") as pool:
+            while True:
+                room = 0 if self.failure else most if self.refusals < _MOST_REFUSALS else int(trial)
+                while waiting and len(asked) < room:
+                    reading = waiting.popleft()
+                    asked[pool.submit(asker.ask, reading.request())] = reading
+                if not asked:
+                    return
+                for future in wait(asked, return_when=FIRST_COMPLETED).done:
+                    reading, outcome = asked.pop(future), future.result()
+                    if self._settle(reading, outcome):
+                        trial = False
+                    self._account(outcome)
+                    if reading.slices:
+                        waiting.appendleft(reading)
 
-    def _account(self, result: _Result) -> None:
-        cost = self.lease.run.cost
-        for completion in result.completions:
+    def _settle(self, reading: Reading, outcome: Outcome) -> bool:
+        """Store what came of a request. Returns False if its passages are still to be read.
+
+        Passages whose reply was refused count as read, because at temperature 0 the reply would be the same again.
+        """
+        revision = outcome.revision
+        if outcome.failure:
+            self.failure = self.failure or outcome.failure
+            return False
+        if outcome.prompt_refused and reading.halve(too_long=outcome.refusal == "too_long"):
+            outcome.refusal = None
+            return False
+        _embed(self.engine, revision.written)
+        revision.refuse((one for one in revision.proposals if not one.item.vector.any()), "not_embedded")
+        gone = [] if outcome.refusal else revision.gone(self.engine.tokenizer.count)
+        self._store(gone, revision.written, {turn.key for turn in revision.request.turns}, revision.summarised())
+        reading.advance(gone, revision.written)
+        self.refusals = self.refusals + 1 if outcome.refusal or revision.mostly_refused else 0
+        return True
+
+    def _store(
+        self, gone: Sequence[Summary], written: Sequence[Summary], read: Collection[int], summarised: set[int]
+    ) -> None:
+        material = self.material
+        # Summaries without a subject were written turn by turn. They serve until items stand for their passages.
+        gone = [*gone, *(old for old in material.summaries if not old.subject and old.passages[0] in summarised)]
+        with self.lease.write() as (connection, user):
+            summaries.delete(connection, user.id, gone)
+            summaries.store(connection, user.id, written)
+            passages.set_read(connection, user.id, read, summarised)
+        material.summaries = [summary for summary in material.summaries if summary not in gone] + list(written)
+        material.summarised = material.summarised.difference(read) | summarised
+
+    def _account(self, outcome: Outcome) -> None:
+        cost, revision = self.lease.run.cost, outcome.revision
+        for completion in outcome.completions:
             cost.llm_calls += 1
             cost.llm_input_tokens += completion.input_tokens
             cost.llm_output_tokens += completion.output_tokens
             metrics.LLM_CALLS.labels("answered").inc()
             metrics.LLM_TOKENS.labels("input").inc(completion.input_tokens)
             metrics.LLM_TOKENS.labels("output").inc(completion.output_tokens)
-        cost.notes_accepted += len(result.accepted.summaries)
-        cost.notes_refused = dict(Counter(cost.notes_refused) + result.accepted.refused)
-        cost.replies_refused = dict(Counter(cost.replies_refused) + result.replies_refused)
-        for outcome, notes in {"accepted": len(result.accepted.summaries), **result.accepted.refused}.items():
-            metrics.LLM_NOTES.labels(outcome).inc(notes)
-        for reason in result.replies_refused:
-            metrics.LLM_REPLIES_REFUSED.labels(reason).inc()
+        cost.notes_accepted += len(revision.proposals)
+        cost.notes_refused = dict(Counter(cost.notes_refused) + revision.refused)
+        for result, notes in {"accepted": len(revision.proposals), **revision.refused}.items():
+            metrics.LLM_NOTES.labels(result).inc(notes)
+        if outcome.refusal:
+            cost.replies_refused = dict(Counter(cost.replies_refused) + Counter([outcome.refusal]))
+            metrics.LLM_REPLIES_REFUSED.labels(outcome.refusal).inc()

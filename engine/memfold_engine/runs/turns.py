@@ -90,6 +90,7 @@ class _Turn:
         if self.run.attempts >= failing_events.FIRST_CAREFUL_ATTEMPT:
             self._set_aside_failing_events(pool.through_seq, end)
         last = end >= self.through
+        summarising.read_again_if_the_budget_grew(self.lease)
         material = gather(self.engine, self.user.id, pool, end, last)
         summarising.restore_vectors(self.lease, material.summaries)
         recluster = last and self._needs_new_topics(pool)

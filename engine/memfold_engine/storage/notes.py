@@ -11,7 +11,7 @@ from memfold_engine.storage.tables import notes, topics
 from memfold_engine.values import NO_VECTOR, Entry, Stretch, Vector, seq_of
 from memfold_schemas.notes import Note
 
-_NOTE_FIELDS = {"text", "time", "speaker", "sources", "kind", "period", "pinned", "part", "replaced_by"}
+_NOTE_FIELDS = {"text", "time", "speaker", "sources", "kind", "period", "pinned", "part", "replaced_by", "item"}
 _COLUMNS = [column for column in notes.c if column.name != "vector"]
 _SELECT = sa.select(*_COLUMNS, topics.c.label).outerjoin_from(
     notes, topics, (topics.c.user_id == notes.c.user_id) & (topics.c.number == notes.c.topic)
@@ -61,6 +61,7 @@ def _entry(row: Any, vector: Vector) -> Entry:
         period=row.period,
         pinned=row.pinned,
         part=row.part,
+        item=row.item,
         replaced_by=row.replaced_by,
     )
     parts = tuple(Stretch(length, tuple(ids)) for length, ids in row.parts)

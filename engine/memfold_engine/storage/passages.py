@@ -110,6 +110,7 @@ def _row(user_id: int, passage: Passage) -> Row:
         "text": passage.text if passage.parts > 1 else None,
         "vector": passage.vector,
         "awaits_llm": True,
+        "summarised": False,
     }
 
 
@@ -120,9 +121,28 @@ def awaiting_llm(connection: sa.Connection, user_id: int, through: int, limit: i
     return list(connection.scalars(query.order_by(passages.c.key).limit(limit)))
 
 
-def set_awaiting(connection: sa.Connection, user_id: int, keys: Collection[int], awaits: bool) -> None:
+def _update(connection: sa.Connection, user_id: int, keys: Collection[int], **values: bool) -> None:
     chosen = passages.update().where(passages.c.user_id == user_id, among(connection, passages.c.key, keys))
-    connection.execute(chosen.values(awaits_llm=awaits))
+    connection.execute(chosen.values(values))
+
+
+def set_awaiting(connection: sa.Connection, user_id: int, keys: Collection[int]) -> None:
+    _update(connection, user_id, keys, awaits_llm=True, summarised=False)
+
+
+def await_all(connection: sa.Connection, user_id: int) -> None:
+    connection.execute(passages.update().where(passages.c.user_id == user_id).values(awaits_llm=True))
+
+
+def set_read(connection: sa.Connection, user_id: int, keys: Collection[int], summarised: set[int]) -> None:
+    """Record that the LLM has read these passages, and which of them its items stand for."""
+    _update(connection, user_id, summarised, awaits_llm=False, summarised=True)
+    _update(connection, user_id, set(keys) - summarised, awaits_llm=False, summarised=False)
+
+
+def summarised_among(connection: sa.Connection, user_id: int, keys: Collection[int]) -> set[int]:
+    chosen = passages.c.user_id == user_id, among(connection, passages.c.key, keys), passages.c.summarised
+    return set(connection.scalars(sa.select(passages.c.key).where(*chosen)))
 
 
 def delete_of_events(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> set[int | None]:

@@ -10,36 +10,53 @@ from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import runs, summaries, users
 from memfold_engine.values import Summary, seq_of
 
+_FIELDS = ("text", "speaker", "passages", "importance", "supersedes", "vector", "subject", "place", "standing", "budget")
+
+
+def _identity(summary: Summary) -> dict[str, object]:
+    said = f"{summary.subject}: {summary.text}" if summary.subject else summary.text
+    return {"key": summary.passages[0], "digest": hashlib.sha256(said.encode()).hexdigest()[:16]}
+
 
 def store(connection: sa.Connection, user_id: int, written: Sequence[Summary]) -> None:
     insert = upsert(connection, summaries)
-    rows = [
-        {
-            "user_id": user_id,
-            "key": summary.passages[0],
-            "digest": hashlib.sha256(summary.text.encode()).hexdigest()[:16],
-            "text": summary.text,
-            "speaker": summary.speaker,
-            "passages": summary.passages,
-            "supersedes": summary.supersedes,
-            "importance": summary.importance,
-            "vector": summary.vector,
-        }
-        for summary in written
-    ]
+    changes = {name: insert.excluded[name] for name in _FIELDS}
+    statement = insert.on_conflict_do_update(index_elements=["user_id", "key", "digest"], set_=changes)
+    rows = {
+        tuple(_identity(one).values()): {"user_id": user_id} | _identity(one) | {f: getattr(one, f) for f in _FIELDS}
+        for one in written
+    }
     if rows:
-        same = ["user_id", "key", "digest"]
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=same, set_={"vector": insert.excluded.vector}), rows
-        )
+        connection.execute(statement, list(rows.values()))
 
 
-def of_passages(connection: sa.Connection, user_id: int, keys: Collection[int]) -> list[Summary]:
-    query = sa.select(summaries).where(summaries.c.user_id == user_id, among(connection, summaries.c.key, keys))
+def delete(connection: sa.Connection, user_id: int, gone: Sequence[Summary]) -> None:
+    if gone:
+        same = (summaries.c[name] == sa.bindparam(name) for name in ("key", "digest"))
+        connection.execute(summaries.delete().where(summaries.c.user_id == user_id, *same), list(map(_identity, gone)))
+
+
+def current(connection: sa.Connection, user_id: int, keys: Collection[int]) -> list[Summary]:
+    """All of the user's items, which their budget bounds, and the summaries without a subject of these passages."""
+    wanted = summaries.c.subject.is_not(None) | among(connection, summaries.c.key, keys)
+    query = sa.select(*summaries.c[_FIELDS]).where(summaries.c.user_id == user_id, wanted)
     return [
-        Summary(row.text, row.speaker, tuple(row.passages), row.importance, tuple(row.supersedes), row.vector)
+        Summary(**row._asdict() | {"passages": tuple(row.passages), "supersedes": tuple(row.supersedes)})
         for row in connection.execute(query.order_by(summaries.c.key, summaries.c.digest))
     ]
+
+
+def largest_budget(connection: sa.Connection, user_id: int) -> int:
+    return connection.scalar(sa.select(sa.func.max(summaries.c.budget)).where(summaries.c.user_id == user_id)) or 0
+
+
+def set_budget(connection: sa.Connection, user_id: int, budget: int) -> None:
+    connection.execute(summaries.update().where(summaries.c.user_id == user_id).values(budget=budget))
+
+
+def paused_users(connection: sa.Connection, refusals: int, at: datetime) -> int:
+    paused = users.c.llm_refusals >= refusals, users.c.upgrade_at > at
+    return connection.scalar(sa.select(sa.func.count()).where(*paused)) or 0
 
 
 def waiting_error(connection: sa.Connection, since: datetime) -> str | None:

@@ -61,7 +61,7 @@ users = Table(
     *_required(Text, "tenant", "name"),
     *_required(BigInteger, "revision", "erasures", "events", "source_tokens", "new_events", "new_tokens"),
     *_required(BigInteger, "last_seq", "embedded_seq", "indexed_seq", "folded_seq", "clustered_events", "last_note"),
-    *_required(Integer, "version_tokens", "llm_failures", "embedding_attempts"),
+    *_required(Integer, "version_tokens", "llm_failures", "llm_refusals", "embedding_attempts"),
     *_required(Boolean, "held", "has_open_run", "uses_replaces"),
     *_optional(Integer, "version", "indexed_version", "target_tokens"),
     *_optional(Text, "last_heading", "lease_token"),
@@ -122,6 +122,8 @@ passages = Table(
     *_optional(Text, "text"),
     *_required(Embedding, "vector"),
     *_required(Boolean, "awaits_llm"),
+    # The items of a topic's summary stand for the passage, so its extracts only fill what they leave of a budget.
+    *_required(Boolean, "summarised"),
     Index("ix_passages_awaiting", "user_id", "awaits_llm", "key", **_where("awaits_llm = true")),
 )
 
@@ -132,8 +134,10 @@ summaries = Table(
     _key("key", BigInteger),
     _key("digest", Text),
     *_required(Text, "text"),
-    *_optional(Text, "speaker"),
+    *_optional(Text, "speaker", "subject"),
     *_required(JSON, "passages", "supersedes"),
+    *_required(Integer, "place", "budget"),
+    *_required(Boolean, "standing"),
     *_required(Float, "importance"),
     *_optional(Embedding, "vector"),
 )
@@ -160,7 +164,7 @@ notes = Table(
     *_required(Integer, "utc_offset", "tokens"),
     *_required(BigInteger, "key"),
     *_required(JSON, "sources", "parts", "replaced_by", "needs"),
-    *_required(Boolean, "pinned"),
+    *_required(Boolean, "pinned", "item"),
     *_optional(Text, "speaker", "conversation"),
     *_optional(Integer, "topic"),
     *_optional(Embedding, "vector"),

@@ -1,118 +1,181 @@
-"""Turning the LLM's reply into the summaries that may be stored."""
+"""Turning the LLM's reply into a topic's new list of items."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from memfold_engine.compression.llm.blocks import Block
-from memfold_engine.compression.llm.checks import ProposedNote, first_failure, term_weights
-from memfold_engine.compression.llm.citations import supporting_lines
+from memfold_engine.compression.llm.checks import first_failure
 from memfold_engine.compression.llm.dates import resolve_dates
-from memfold_engine.compression.llm.replies import Fact, Refused, Reply
+from memfold_engine.compression.llm.readings import Request
+from memfold_engine.compression.llm.replies import Refused, Reply, Subject, Written
 from memfold_engine.text.claims import claim_of
-from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms
-from memfold_engine.values import Passage, Summary
+from memfold_engine.values import Count, Passage, Summary
 from memfold_schemas.events import storable
 
-_LONGEST_LABEL = 40
+_LONGEST_NAME = 40
+_TOP_RANK = 5
+_MOST_JUDGED = 6
+
+
+@dataclass(eq=False)
+class Proposal:
+    """A new or changed item that has passed the checks so far."""
+
+    item: Summary
+    sources: list[Passage]
+    succeeds: list[Summary]
+    """The current items that it rests on or replaces."""
+
+    @property
+    def evidence(self) -> list[Passage]:
+        """The sources that the judge reads. Of many, they are the newest and those that hold the item's terms."""
+        if len(self.sources) <= _MOST_JUDGED:
+            return self.sources
+        chosen, missing = [self.sources[-1]], set(claim_of(self.item.text).terms)
+        while rest := [source for source in reversed(self.sources) if source not in chosen]:
+            missing -= claim_of(chosen[-1].text).terms
+            best = max(rest, key=lambda source: len(missing & claim_of(source.text).terms))
+            if len(chosen) >= _MOST_JUDGED and missing.isdisjoint(claim_of(best.text).terms):
+                break
+            chosen.append(best)
+        return sorted(chosen, key=lambda source: source.order)
 
 
 @dataclass
-class Accepted:
-    summaries: list[Summary] = field(default_factory=list)
+class Revision:
+    """What a reply does to the items of its request."""
+
+    request: Request
+    proposals: list[Proposal] = field(default_factory=list)
+    kept: set[Summary] = field(default_factory=set)
     refused: Counter[str] = field(default_factory=Counter)
-    label: str | None = None
+    doubted: set[int] = field(default_factory=set)
+    """Keys of the passages that refused items cite."""
+
+    @property
+    def written(self) -> list[Summary]:
+        return [proposal.item for proposal in self.proposals]
+
+    @property
+    def mostly_refused(self) -> bool:
+        return self.refused.total() > len(self.proposals)
+
+    def refuse(self, proposals: Iterable[Proposal], reason: str) -> None:
+        for proposal in list(proposals):
+            self.proposals.remove(proposal)
+            self.refused[reason] += 1
+            self.doubted.update(proposal.item.passages)
+
+    def gone(self, count: Count) -> list[Summary]:
+        """The current items that give way. One that the reply merely left out stays while the share has room for it."""
+        succeeded = {old for proposal in self.proposals for old in proposal.succeeds} - self.kept
+        texts = {(item.subject, item.text) for item in self.written}
+        gone = [old for old in self.request.items if old in succeeded or (old.subject, old.text) in texts]
+        room = self.request.share - sum(count(item.text) + 1 for item in (*self.kept, *self.written))
+        for old in sorted(self.request.items, key=lambda item: (not item.standing, -item.importance, item.place)):
+            if old not in self.kept and old not in gone:
+                room -= count(old.text) + 1
+                # A refused rewrite must not cost the item that it was to improve.
+                if room < 0 and not self.mostly_refused and self.doubted.isdisjoint(old.passages):
+                    gone.append(old)
+        return gone
+
+    def summarised(self) -> set[int]:
+        """Keys of the turns that the items now stand for. The others fall back to extracts."""
+        if self.mostly_refused or not (self.proposals or self.kept):
+            return set()
+        cited = {key for item in self.written for key in item.passages}
+        return {turn.key for turn in self.request.turns} - (self.doubted - cited)
 
 
-def accept(reply: Reply, block: Block) -> Accepted:
-    lines = block.lines
-    accepted = Accepted(label=_label(reply.topic, lines))
-    for fact in _named(reply.facts(), {passage.speaker for passage in lines if passage.speaker}):
-        try:
-            accepted.summaries.append(_summary_or_its_start(fact, lines, block.earlier))
-        except Refused as refusal:
-            accepted.refused[refusal.reason] += 1
-    return accepted
+def revise(reply: Reply, request: Request, known: Mapping[int, Passage], budget: int) -> Revision:
+    """Check each item of the reply against its events. `known` has the passages that current items cite, by key."""
+    revision, seen = Revision(request), set()
+    unchanged = {(item.subject, item.text): item for item in request.items}
+    for subject in reply.subjects:
+        name = _name(subject)
+        for place, written in enumerate(subject.items):
+            if isinstance(written, int):
+                revision.kept.update(_numbered(request, [written])[0])
+            elif (same := (name, _plain(written.text))) in unchanged and not _numbered(request, written.rests_on)[1]:
+                revision.kept.add(unchanged[same])
+            elif same not in seen:
+                seen.add(same)
+                try:
+                    proposal = _proposal(written, name, request, known)
+                except Refused as refusal:
+                    revision.refused[refusal.reason] += 1
+                    revision.doubted.update(source.key for source in _sources(request, written.rests_on, known))
+                else:
+                    proposal.item.place, proposal.item.budget = place, budget
+                    revision.proposals.append(proposal)
+    return revision
 
 
-def _named(facts: list[Fact], speakers: set[str]) -> Iterator[Fact]:
-    """Replace a leading "He" or "She" with the name from the note before, so that each note can be read alone."""
-    language = any_language()
-    for before, fact in zip([None, *facts], facts, strict=False):
-        name = before.text.partition(" ")[0] if before and before.sources == fact.sources else ""
-        pronoun, _, rest = fact.text.partition(" ")
-        # The pronoun is replaced only if the note before mentions nobody else.
-        if (
-            before
-            and name in speakers
-            and pronoun in language.name_endings
-            and not language.someone_else.search(before.text)
-        ):
-            fact = fact._replace(text=f"{name}{language.name_endings[pronoun]} {rest}")
-        yield fact
+def _plain(text: str) -> str:
+    """One line without semicolons, which part the items of a subject."""
+    return " ".join(storable(text).replace(";", ",").replace("；", "，").split()).rstrip(".。, ")
 
 
-def _summary_or_its_start(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:
-    """Check the fact. If it is unsupported, check it again without its last phrase.
-
-    Small models often end a true sentence with an invention, such as ", which inspired him".
-    """
-    try:
-        return _summary(fact, lines, earlier)
-    except Refused as refusal:
-        flourish = any_language().flourish.search(fact.text)
-        if refusal.reason != "unsupported" or not flourish:
-            raise
-        return _summary(fact._replace(text=fact.text[: flourish.start()] + "."), lines, earlier)
+def _name(subject: Subject) -> str:
+    who, topic = (_plain(part.replace(":", " ").replace(",", " ")) for part in (subject.who, subject.topic))
+    return f"{who}, {topic}" if who and topic and len(topic) <= _LONGEST_NAME else who or topic
 
 
-def _summary(fact: Fact, lines: list[Passage], earlier: list[Summary]) -> Summary:
-    if not all(1 <= number <= len(lines) for number in fact.sources):
+def _numbered(request: Request, numbers: Sequence[int]) -> tuple[list[Summary], list[Passage]]:
+    first = len(request.items) + 1
+    items = [request.items[number - 1] for number in numbers if 1 <= number < first]
+    return items, [request.lines[n - first].passage for n in numbers if first <= n < first + len(request.lines)]
+
+
+def _sources(request: Request, numbers: Sequence[int], known: Mapping[int, Passage]) -> list[Passage]:
+    """An item that rests on an item cites that item's events, so nothing is checked against an earlier wording."""
+    items, lines = _numbered(request, numbers)
+    found = {passage.key: passage for passage in (*lines, *(known[key] for item in items for key in item.passages))}
+    return sorted(found.values(), key=lambda passage: passage.order)
+
+
+def _proposal(written: Written, subject: str, request: Request, known: Mapping[int, Passage]) -> Proposal:
+    if not written.rests_on or not all(1 <= n <= len(request.items) + len(request.lines) for n in written.rests_on):
         raise Refused("unknown_source")
-    text = storable(fact.text.strip())
-    speakers = {passage.speaker for passage in lines if passage.speaker}
-    cited = [number - 1 for number in fact.sources]
-    sources = supporting_lines(term_weights(text, speakers), cited, lines) or [lines[at] for at in cited]
-    if not sources or not terms(text):
+    text = _plain(written.text)
+    if not (terms(text) and subject) or len(subject) > 3 * _LONGEST_NAME:
         raise Refused("unsupported")
-    note = ProposedNote(text, sources, speakers)
-    if reason := first_failure(note):
-        raise Refused(reason)
-    if len({(source.time.year, source.time.month) for source in sources}) > 1:
-        raise Refused("spans_months")  # No heading could date it.
-    lead = note.basis[1]
-    return Summary(
-        text=resolve_dates(text, lead.time),
-        speaker=None if note.subject else lead.speaker,
-        passages=tuple(dict.fromkeys(source.key for source in (lead, *sources))),
-        importance=fact.importance,
-        supersedes=_superseded(fact, lead, lines, earlier),
+    sources = _checked_sources(text, subject, written, request, known)
+    if len({source.time.date() for source in sources}) == 1:
+        text = resolve_dates(text, sources[0].time)
+    old_items, old_lines = _numbered(request, written.replaces)
+    # The LLM is believed only if what it calls untrue was said before the item's newest source.
+    old_items = [old for old in old_items if known[old.passages[-1]].order < sources[-1].order]
+    succeeds = [*_numbered(request, written.rests_on)[0], *old_items]
+    untrue = [line.key for line in old_lines if line.order < sources[-1].order]
+    untrue += [key for old in old_items for key in old.passages] + [key for old in succeeds for key in old.supersedes]
+    item = Summary(
+        text=text,
+        speaker=None,
+        passages=tuple(source.key for source in sources),
+        importance=min(max(written.rank, 1), _TOP_RANK) / _TOP_RANK,
+        supersedes=tuple(sorted(set(untrue))),
+        subject=subject,
+        standing=written.wish and all(source.is_user for source in sources),
     )
+    return Proposal(item, sources, succeeds)
 
 
-def _superseded(fact: Fact, lead: Passage, lines: list[Passage], earlier: list[Summary]) -> tuple[int, ...]:
-    """The keys of the passages that the fact replaces.
-
-    The model is believed only if it points at an earlier line by the same speaker, or at an earlier note.
-    """
-    keys = []
-    for number in fact.replaces:
-        if 1 <= number <= len(lines):
-            old = lines[number - 1]
-            keys += (
-                [old.key]
-                if old.order < lead.order and old.speaker == lead.speaker and number not in fact.sources
-                else []
-            )
-        elif 0 < number - len(lines) <= len(earlier):
-            keys.append(earlier[number - len(lines) - 1].passages[0])
-    return tuple(keys)
-
-
-def _label(topic: str, lines: list[Passage]) -> str | None:
-    """Accept the LLM's label only if all its words are in the block, so that erasure can find and remove them."""
-    label = " ".join(storable(topic).split()).lower()
-    said = frozenset().union(*(claim_of(passage.text).terms for passage in lines))
-    plain = label.replace(" ", "").replace("-", "").isalnum()
-    return label if plain and len(label) <= _LONGEST_LABEL and terms(label) and said.issuperset(terms(label)) else None
+def _checked_sources(
+    text: str, subject: str, written: Written, request: Request, known: Mapping[int, Passage]
+) -> list[Passage]:
+    """The cited events if they pass the checks. Models often leave out the line that names what "it" is, or the item
+    that a change replaces, so those are tried next."""
+    first = len(request.items) + 1
+    near = [n + step for n in written.rests_on for step in (-2, -1, 1) if n >= first and n + step >= first]
+    cited, reason = _sources(request, written.rests_on, known), None
+    missing = claim_of(text).terms.difference(*(claim_of(source.text).terms for source in cited))
+    others = _sources(request, [*near, *written.replaces], known)
+    helping = [other for other in others if other not in cited and missing & claim_of(other.text).terms]
+    for sources in (cited, sorted([*cited, *helping], key=lambda source: source.order)):
+        if not (failure := first_failure(text, subject, sources)):
+            return sources
+        reason = reason or failure
+    raise Refused(reason)

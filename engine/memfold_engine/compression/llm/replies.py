@@ -1,7 +1,7 @@
 """Reading a reply. One that is not exactly what was asked for is refused whole."""
 
 import re
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,45 +16,28 @@ class Refused(Exception):
         return str(self.args[0])
 
 
-class Fact(NamedTuple):
-    sources: list[int]
+class Written(BaseModel):
+    """A new or changed item. Its numbers are those of the request's lines and current items."""
+
     text: str
-    importance: float
-    replaces: list[int]
+    rests_on: list[int] = Field(alias="from")
+    rank: int = 3
+    wish: bool = False
+    replaces: list[int] = Field(default_factory=list)
 
 
-class _Outdated(BaseModel):
-    line: int
-    by: int
-
-
-class _Digest(BaseModel):
-    lines: list[int] = Field(default_factory=list)
-    text: str = ""
+class Subject(BaseModel):
+    who: str
+    topic: str = ""
+    items: list[int | Written]
+    """Most important first. A number stands for a current item that is unchanged."""
 
 
 class Reply(BaseModel):
-    notes: dict[int, list[str]]
-    important: list[int] = Field(default_factory=list)
-    outdated: list[_Outdated] = Field(default_factory=list)
-    digest: _Digest = Field(default_factory=_Digest)
-    topic: str = ""
-
-    def facts(self) -> list[Fact]:
-        """The facts of the reply without duplicates, with the digest last."""
-        first_line = {text: line for line, texts in reversed(self.notes.items()) for text in reversed(texts)}
-        found = [
-            Fact([line], text, 1 if line in self.important else 0.5, [o.line for o in self.outdated if o.by == line])
-            for text, line in reversed(first_line.items())
-        ]
-        return [fact for fact in (*found, Fact(self.digest.lines, self.digest.text, 0.5, [])) if fact.text.strip()]
+    subjects: list[Subject]
 
 
-class Verdicts(BaseModel):
-    supported: list[bool]
-
-
-Shape = TypeVar("Shape", Reply, Verdicts)
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def parse(text: str, cut_off: bool, shape: type[Shape]) -> Shape:
@@ -63,7 +46,7 @@ def parse(text: str, cut_off: bool, shape: type[Shape]) -> Shape:
         raise Refused("cut_off")
     if not text:
         raise Refused("empty")
-    # Only reasoning that stands before the JSON is skipped, so a tag that a fact quotes is left alone.
+    # Only reasoning that stands before the JSON is skipped, so a tag that an item quotes is left alone.
     starts = [0, *(tag.end() for tag in _END_OF_REASONING.finditer(text))]
     reason = "not_json"
     for start in starts:
@@ -76,7 +59,7 @@ def parse(text: str, cut_off: bool, shape: type[Shape]) -> Shape:
 
 def read_reply(text: str, cut_off: bool) -> Reply:
     reply = parse(text, cut_off, Reply)
-    texts = [text for own in reply.notes.values() for text in own]
+    texts = [(own.who, item.text) for own in reply.subjects for item in own.items if isinstance(item, Written)]
     if len(set(texts)) * 3 <= len(texts) > 3:
         raise Refused("repetition")
     return reply
