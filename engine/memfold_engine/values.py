@@ -109,9 +109,10 @@ class Stretch(NamedTuple):
 class Rendered(NamedTuple):
     """How and where a note stands in a prompt."""
 
-    place: tuple[int, date, int, datetime, int]
+    place: tuple[int, date, int, str, datetime, int]
     heading: str
     line: str
+    """For an item of a summary, only its own stretch of its subject's line."""
 
 
 @dataclass(slots=True, eq=False)

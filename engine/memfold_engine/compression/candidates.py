@@ -35,8 +35,6 @@ class Candidate:
     alone: bool = False
     """It is all that its passage says, so the passage's vector is its own."""
     own_vector: Vector | None = None
-    importance: float | None = None
-    """What the LLM gave it, from 0 to 1; None for an extract."""
     signals: Signals = field(default_factory=Signals)
 
     needs: dict["Candidate", Need] = field(default_factory=dict)

@@ -24,8 +24,6 @@ def set_periods(candidates: Sequence[Candidate], budget: int) -> None:
         period = periods.get(candidate.passage.time.date())
         if period and candidate.passage not in dated:
             candidate.period = period
-        if candidate.kind == "summary":
-            candidate.period = max(candidate.period, _span(candidate), key=_PERIODS.index)
 
 
 def _needs_its_day(candidate: Candidate) -> bool:
@@ -46,12 +44,6 @@ def _keep_ties_under_one_heading(candidates: Sequence[Candidate], dated: set[Pas
     for passage in waiting:
         waiting += [other for other in dict.fromkeys(tied[passage]) if other not in dated]
         dated.update(tied[passage])
-
-
-def _span(summary: Candidate) -> Period:
-    """The shortest period that holds all its sources. The checks refuse one that spans months."""
-    times = [passage.time for passage in summary.supports]
-    return next((period for period in _PERIODS if len({first_day(time, period) for time in times}) == 1), "month")
 
 
 def _periods(newest_first: list[datetime], headings: int) -> dict[date, Period]:

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.item_selection import ItemSelection
+from memfold_engine.compression.items import items_of
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.notes import cite, grouped, tied, whole_entry, write_note
 from memfold_engine.compression.pool import next_pool
 from memfold_engine.compression.selection import Selection
 from memfold_engine.compression.standing import find_standing, mark_standing, stands_whole
 from memfold_engine.compression.topics import Topics
-from memfold_engine.prompt.packing import in_order_of_need, line_tokens, trim
+from memfold_engine.prompt.packing import entry_tokens, in_order_of_need, line_tokens, trim
 from memfold_engine.text.words import terms_of_word, words
 from memfold_engine.values import Count, Entry, seq_of
 
@@ -42,8 +44,8 @@ def fold(material: Material, topics: Topics, budget: int, count: Count) -> Folde
     plan.choose(math.inf if fits else budget)
     entries, _, tokens = trim(in_order_of_need(plan.entries(fits)), budget, count)
     for entry in entries:
-        entry.tokens = entry.tokens or line_tokens(entry.note.speaker, entry.note.text, count)
-    return Folded(entries, tokens, next_pool(material, plan.selection, budget))
+        entry_tokens(entry, count)
+    return Folded(entries, tokens, next_pool(material, plan.selection, budget) | plan.cited)
 
 
 class _Plan:
@@ -53,8 +55,12 @@ class _Plan:
         self.selection = Selection(self.candidates, budget, count)
         self.of_event: dict[int, list[Candidate]] = defaultdict(list)
         for candidate in self.candidates:
-            if candidate.kind != "summary":
-                self.of_event[candidate.passage.seq].append(candidate)
+            self.of_event[candidate.passage.seq].append(candidate)
+        self.items = items_of(material, topics) if material.summaries and not material.fits(budget, count) else []
+        self.item_selection = ItemSelection(self.selection, count)
+        self.cited = {source.key for item in self.items for source in item.sources}
+        self.summarised = self.cited | material.summarised if self.items else set()
+        """Keys of the passages that items stand for."""
         withdrawn = {one.passage.seq for one in material.statements if one.withdrawn}
         self.events = {s: e for s, e in material.whole_events.items() if s not in withdrawn and not e.replaced_by}
         """The events that may stand word for word."""
@@ -72,27 +78,47 @@ class _Plan:
         limit = selection.spent + max(_STANDING_SHARE * left, few, two)
         for rule in find_standing(self.material.extracts):
             mark_standing(rule, selection.take(rule, limit))
+        ruled = {one.passage.seq for one in selection.taken if one.standing}
+        wishes = [item for item in self.items if item.entry.note.part == "standing"]
+        self.item_selection.take_all(wishes, limit, ruled | self.whole.keys(), len(selection.taken))
         limit = selection.spent + min(_DECISIONS_SHARE * budget, _DECISIONS_TOKENS)
         for proposal in sorted((c for c in self.candidates if c.accepted >= _DECIDED), key=lambda c: -c.accepted):
-            selection.take(proposal, limit)
+            if proposal.passage.key not in self.summarised:
+                selection.take(proposal, limit)
         overview = len(selection.taken) + len(set(self.topics.of_passage.values()))
         last_turns, limit = self._last_turns(), selection.spent + _RECENT_SHARE * (budget - selection.spent)
         kept = [seq for seq in last_turns if not self._is_pleasantry(seq) and self._keep_whole(seq, limit)]
         # For a smaller budget, an overview of the topics comes before all but the very last turn.
         self.rank |= dict.fromkeys(kept[1:], len(selection.taken) + overview)
-        selection.give_each_topic_a_note(room)
+        if self.items:
+            self._take_items(ruled)
+        else:
+            selection.give_each_topic_a_note(room)
         selection.fill(room)
         for seq in reversed(last_turns):
             # A pleasantry is kept only where the turn before it is, as it would otherwise seem to answer another.
             if seq not in self.whole and (self.events[seq].previous in self.whole or not self._is_pleasantry(seq)):
                 self._keep_whole(seq, room)
 
+    def _take_items(self, ruled: set[int]) -> None:
+        """Passages that no item stands for get their share of the budget as extracts. The items get the rest."""
+        selection, telling, first = self.selection, self.material.telling, len(self.selection.taken)
+        share = sum(own for key, own in telling.items() if key not in self.summarised) / (sum(telling.values()) or 1)
+        selection.fill(selection.spent + share * (self.budget - selection.spent), without=self.summarised)
+        left = [item for item in self.items if item.entry not in self.item_selection.ranks]
+        # A wish that is standing in the user's own words is not told again, and one that found no room joins the body.
+        left = [i for i in left if i.entry.note.part == "body" or any(s.seq not in ruled for s in i.sources)]
+        for entry in (item.entry for item in left):
+            entry.note, entry.rendered = entry.note.model_copy(update={"part": "body"}), None
+        self.item_selection.take_all(left, self.budget, self.whole, first)
+
     def entries(self, fits: bool) -> list[Entry]:
         """Most important first."""
         place = {candidate: at for at, candidate in enumerate(self.selection.taken)}
-        groups = grouped(c for c in self.selection.taken if c.passage.seq not in self.whole or c.kind == "summary")
         ranked = [(self.rank[seq] - 0.5, self._asked_once(seq)) for seq in self.whole]
+        groups = grouped(c for c in self.selection.taken if c.passage.seq not in self.whole)
         ranked += [(min(map(place.__getitem__, group)), write_note(group, self.topics.labels)) for group in groups]
+        ranked += [(rank, entry) for entry, rank in self.item_selection.ranks.items()]
         entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
         entries = self._all_whole(entries) if fits else self._restored(entries)
         return self._with_recent_part(entries)
@@ -181,6 +207,7 @@ class _Plan:
     def _with_recent_part(self, entries: list[Entry]) -> list[Entry]:
         last = set(self.material.recent)
         for entry in entries:
-            if seq_of(entry.key) in last and entry.note.part == "body" and entry.note.period == "day":
+            note = entry.note
+            if seq_of(entry.key) in last and note.part == "body" and note.period == "day" and not note.item:
                 entry.note, entry.rendered = entry.note.model_copy(update={"part": "recent"}), None
         return entries

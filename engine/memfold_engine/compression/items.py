@@ -19,8 +19,10 @@ from memfold_schemas.notes import Note
 class Item:
     entry: Entry
     sources: list[Passage]
-    needs: list[Candidate] = field(default_factory=list)
-    """The later statements that change it, and that the LLM has not folded in."""
+    changes: list[Candidate]
+    """The later statements that change it, and that no item tells of."""
+    successors: list["Item"] = field(default_factory=list)
+    """The items that tell of a change to it."""
 
 
 def items_of(material: Material, topics: Topics) -> list[Item]:
@@ -39,10 +41,26 @@ def items_of(material: Material, topics: Topics) -> list[Item]:
         sources = [material.by_key[key] for key in summary.passages]
         topic = topic_of.get(summary.subject) if summary.subject else topics.of_passage.get(sources[0].key)
         entry = _entry(summary, sources, topic, topics, summary.standing and users_own.issuperset(summary.passages))
-        needs = list(_changes(summary, [one for key in summary.passages for one in statements[key]], material))
-        entry.needs = tuple(sorted({change.passage.key for change in needs}))
-        found.append(Item(entry, sources, needs))
+        restated = [one for key in summary.passages for one in statements[key]]
+        found.append(Item(entry, sources, list(_changes(summary, restated, material))))
+    _tie(found)
     return found
+
+
+def _tie(items: Sequence[Item]) -> None:
+    """Give each item what it needs. A change is told by an item where one restates it, and otherwise by its extract."""
+    citing: dict[int, list[Item]] = defaultdict(list)
+    for item in items:
+        for source in item.sources:
+            citing[source.key].append(item)
+    for item in items:
+        for change in list(item.changes):
+            telling = (o for o in citing[change.passage.key] if claim_of(o.entry.note.text).terms & change.claim.terms)
+            if successor := next(telling, None):
+                item.changes.remove(change)
+                item.successors += [] if successor in item.successors else [successor]
+        keys = {change.passage.key for change in item.changes} | {other.entry.key for other in item.successors}
+        item.entry.needs = tuple(sorted(keys))
 
 
 def _importance(summary: Summary, material: Material) -> float:

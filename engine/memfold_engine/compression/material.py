@@ -1,7 +1,8 @@
 """What a run has read, and the weighed candidates that come of it."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -13,12 +14,10 @@ from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.needs import find_needs
 from memfold_engine.compression.remarks import add_remarks, shorten_blocks
 from memfold_engine.compression.repeats import merge_repeats
-from memfold_engine.compression.salience import weigh, weigh_summaries, weigh_together
+from memfold_engine.compression.salience import weigh, weigh_together
 from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.packing import Prompt
 from memfold_engine.prompt.rendering import GUTTER
-from memfold_engine.text.claims import claim_of
-from memfold_engine.text.detection import language_of
 from memfold_engine.text.words import UNSPACED
 from memfold_engine.values import Count, Passage, Summary, Vector, centre, verbatim
 
@@ -39,6 +38,8 @@ class Material:
     """The passages are the whole history."""
     awaiting: set[int] = field(default_factory=set)
     """Keys of the passages that the LLM is to read in this run."""
+    summarised: set[int] = field(default_factory=set)
+    """Keys of the passages that the LLM has read to good effect, so that its items stand for them."""
     known_model: bool = False
     """The vectors come from the embedding model that the learned weights were trained with."""
     _fits: dict[int, bool] = field(default_factory=dict, init=False)
@@ -62,6 +63,28 @@ class Material:
         weigh(self.statements, self.passages, self.preceding, self.queries)
         return merge_repeats(self.statements)
 
+    @cached_property
+    def by_key(self) -> dict[int, Passage]:
+        return {passage.key: passage for passage in self.passages}
+
+    @cached_property
+    def withdrawn(self) -> set[int]:
+        """Keys of the passages that the app replaced, or that hold something which the user asked to forget."""
+        replaced = {passage.key for passage in self.passages if passage.replaced_by}
+        return replaced | {one.passage.key for one in self.statements if one.withdrawn}
+
+    @cached_property
+    def telling(self) -> dict[int, float]:
+        """By key, how much each passage has to tell. The root keeps a few rich passages from outweighing the rest."""
+        worth = dict.fromkeys(self.by_key, 0.0)
+        for one in (telling for extract in self.extracts for telling in (extract, *extract.absorbed)):
+            worth[one.passage.key] += one.salience * sum(one.weights.values())
+        return {key: math.sqrt(own) for key, own in worth.items()}
+
+    def upholds(self, summary: Summary) -> bool:
+        """Whether all the events that the summary cites still hold."""
+        return all(key in self.by_key and key not in self.withdrawn for key in summary.passages)
+
     def fits(self, budget: int, count: Count) -> bool:
         """Whether the whole history fits the budget word for word."""
         if budget not in self._fits:
@@ -70,10 +93,8 @@ class Material:
         return self._fits[budget]
 
     def candidates(self, topics: Topics, budget: int, count: Count) -> list[Candidate]:
-        """The extracts and the LLM's summaries, oldest first, made ready for selection. Call this once."""
-        summaries = list(self._summaries())
-        weigh_summaries(summaries, self.extracts, self.passages, self.preceding, self.queries)
-        found = sorted([*self.extracts, *merge_repeats(summaries)], key=lambda candidate: candidate.order)
+        """The extracts, oldest first, made ready for selection. Call this once."""
+        found = sorted(self.extracts, key=lambda candidate: candidate.order)
         set_periods(found, budget)
         add_remarks(found, self.complete)
         shorten_blocks(found, budget, count)
@@ -84,20 +105,6 @@ class Material:
         _keep_short_passages_whole(found, budget)
         weigh_together(found, self.passages, topics.of_passage)
         return found
-
-    def _summaries(self) -> Iterator[Candidate]:
-        by_key = {passage.key: passage for passage in self.passages}
-        of_key: dict[int, list[Candidate]] = defaultdict(list)
-        for extract in self.extracts if self.summaries else ():
-            of_key[extract.passage.key].append(extract)
-        for summary in self.summaries:
-            if all(key in by_key for key in summary.passages):
-                text, supports = summary.text, tuple(by_key[key] for key in summary.passages)
-                candidate = Candidate(text, text, claim_of(text), supports, summary.speaker, language_of(text))
-                candidate.kind, candidate.own_vector = "summary", summary.vector
-                candidate.importance = summary.importance
-                _tie_summary(candidate, summary, of_key)
-                yield candidate
 
 
 def statements_of(
@@ -143,25 +150,12 @@ def _free_from_the_withdrawn(statement: Candidate) -> None:
 def _keep_short_passages_whole(candidates: Sequence[Candidate], budget: int) -> None:
     """Chinese, Japanese, Korean and Thai leave out an understood subject, so few of their sentences stand alone."""
     for passage, group in groupby(candidates, key=lambda candidate: candidate.passage):
-        own = [one for one in group if one.kind == "extract" and not one.withdrawn]
+        own = [one for one in group if not one.withdrawn]
         unspaced = len(UNSPACED.findall(passage.text)) > len(passage.text) / 2
         if unspaced and not passage.is_machine and sum(one.tokens for one in own) <= budget * _SHORT_PASSAGE_SHARE:
             for one in own[1:]:
                 one.need(own[0], "subject")
                 own[0].need(one, "subject")
-
-
-def _tie_summary(candidate: Candidate, summary: Summary, of_key: dict[int, list[Candidate]]) -> None:
-    """A summary names its subject, but it is changed, framed or withdrawn with the statements that it restates."""
-    for restated in (one for key in summary.passages for one in of_key[key] if one.claim.terms & candidate.claim.terms):
-        candidate.withdrawn |= restated.withdrawn
-        for other, why in restated.needs.items():
-            # A summary that cites the change has already taken it in.
-            if why == "frame" or (why == "change" and other.passage not in candidate.supports):
-                candidate.needs[other] = why
-    for old in (one for key in summary.supersedes for one in of_key[key] if one.passage is not candidate.passage):
-        if old.alone or old.claim.terms & candidate.claim.terms:
-            old.need(candidate, "change")
 
 
 def _joined(pieces: Sequence[Passage]) -> Passage:

@@ -24,7 +24,7 @@ def add_remarks(candidates: Sequence[Candidate], complete: bool) -> None:
     for candidate in candidates:
         if candidate.replaced_by:
             candidate.remark = OUTDATED
-        elif candidate.absorbed and candidate.kind != "summary":
+        elif candidate.absorbed:
             candidate.remark = _how_often(candidate, complete)
 
 

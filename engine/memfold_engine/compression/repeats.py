@@ -82,7 +82,7 @@ def _suspects(newest_first: list[Candidate]) -> Iterator[tuple[Candidate, Candid
         if len(candidate.language.things_in(candidate.said)) > 1:
             yield from ((newer, candidate) for newer in alike[:_MOST_COMPARED])
         alike.append(candidate)
-    embedded = [candidate for candidate in newest_first if candidate.alone or candidate.kind == "summary"]
+    embedded = [candidate for candidate in newest_first if candidate.alone]
     vectors = np.array([candidate.vector for candidate in embedded])
     for at, newer in enumerate(embedded):
         likeness = vectors[at + 1 :] @ vectors[at]

@@ -1,7 +1,7 @@
 """How likely each candidate is to matter later. Its worth is this salience times what its terms tell.
 
-No other module changes a salience. `weigh` and `weigh_summaries` judge each candidate alone. Once repeats and changes
-are known, `weigh_together` judges it among the others.
+No other module changes a salience. `weigh` judges each candidate alone. Once repeats and changes are known,
+`weigh_together` judges it among the others.
 
 Every number here is a factor, and 1 is neutral. docs/quality.md says how they were chosen.
 """
@@ -15,7 +15,6 @@ import numpy as np
 from memfold_engine.compression.answers import last_question
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.term_weights import rarity_in_history, term_weights
-from memfold_engine.text.claims import claim_of
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms_of_word, words
 from memfold_engine.values import Passage, Vector, centre
@@ -23,8 +22,6 @@ from memfold_engine.values import Passage, Vector, centre
 _ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
-# The LLM found it worth writing, and it stands alone.
-_SUMMARY, _IMPORTANT = 1.5, 0.4
 _OUTDATED = 0.6
 # What a learned signal adds when it is certain.
 _STANDING, _CHANGE, _ACCEPTED = 2, 2, 20
@@ -59,29 +56,6 @@ def weigh(
         factors = _by_wording(candidate) | _by_signals(candidate) | _by_source(passage) | factors
         candidate.reasons = {name: round(factor, 2) for name, factor in factors.items() if abs(factor - 1) >= 0.05}
         candidate.salience = math.prod(candidate.reasons.values()) * _by_recency(passage, passages[0], passages[-1])
-
-
-def weigh_summaries(
-    summaries: Sequence[Candidate],
-    extracts: Sequence[Candidate],
-    passages: Sequence[Passage],
-    preceding: Mapping[int, Passage],
-    queries: Sequence[Vector],
-) -> None:
-    """In the third person a fact has lost the cues of its wording, so it takes the salience of what it restates."""
-    if not summaries:
-        return
-    weigh(summaries, passages, preceding, queries)
-    of_passage: dict[Passage, list[Candidate]] = defaultdict(list)
-    for extract in extracts:
-        of_passage[extract.passage].append(extract)
-    for summary in summaries:
-        said = max(of_passage[summary.passage], key=lambda c: len(c.claim.terms & summary.claim.terms), default=summary)
-        # A word of the LLM's own, such as "mentioned", costs tokens and tells nothing.
-        known = frozenset().union(*(claim_of(passage.text).terms for passage in summary.supports))
-        summary.weights = {term: weight for term, weight in summary.weights.items() if term in known}
-        importance = 0.5 if summary.importance is None else summary.importance
-        summary.salience = said.salience * (_SUMMARY + _IMPORTANT * (importance - 0.5))
 
 
 def weigh_together(candidates: Sequence[Candidate], passages: Sequence[Passage], topic_of: Mapping[int, int]) -> None:

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cache
 
 from memfold_engine.compression.candidates import Candidate
@@ -26,7 +26,7 @@ _SCRAPS_TOKENS, _WORTH_OF_A_SCRAP = 30, 0.4
 
 def note_of(candidate: Candidate) -> Hashable:
     """Candidates with the same answer are written as one note, and pay for one speaker's name."""
-    if candidate.form == "block" or candidate.kind == "summary":
+    if candidate.form == "block":
         return candidate
     return candidate.passage, candidate.period
 
@@ -45,7 +45,7 @@ class Selection:
         self._settled: set[Candidate] = set()
         self._ever: dict[str, float] = {}
         self._that_day: dict[str, dict[str, float]] = defaultdict(dict)
-        self._told: dict[Passage, set[str]] = {p: set() for c in candidates if c.kind == "summary" for p in c.supports}
+        self._told: dict[Passage, set[str]] = {}
         self._topic_spent: Counter[int | None] = Counter()
         # Taking a candidate, or opening a note or a heading, makes these cheaper, so they are scored again.
         self._helped: dict[Hashable, list[int]] = defaultdict(list)
@@ -84,6 +84,11 @@ class Selection:
         self.spent += price
         return True
 
+    def discount(self, passages: Iterable[Passage], terms: Iterable[str]) -> None:
+        """Record that an item of a summary has told these terms of these passages."""
+        for passage in passages:
+            self._told.setdefault(passage, set()).update(terms)
+
     def give_each_topic_a_note(self, budget: float) -> None:
         """The candidates that have no topic count as one, since the rarest subjects are among them."""
         best: dict[int | None, tuple[float, Candidate]] = {}
@@ -95,9 +100,13 @@ class Selection:
         for _, candidate in sorted(best.values(), key=lambda pair: -pair[0]):
             self.take(candidate, budget)
 
-    def fill(self, budget: float) -> None:
-        """Lazy greedy: a stale score is an upper bound, so most candidates are never scored a second time."""
-        heap = [(-self._score(self._with_needs([c])), at) for at, c in enumerate(self._candidates)]
+    def fill(self, budget: float, without: Collection[int] = ()) -> None:
+        """Lazy greedy: a stale score is an upper bound, so most candidates are never scored a second time.
+
+        The passages whose keys are in `without` give only what other candidates need.
+        """
+        offered = {at: c for at, c in enumerate(self._candidates) if c.passage.key not in without}
+        heap = [(-self._score(self._with_needs([c])), at) for at, c in offered.items()]
         heapq.heapify(heap)
         last = 0.0
         while heap and self.spent < budget:
@@ -116,7 +125,7 @@ class Selection:
             self._take(group)
             last = score
             for other in {other for cause in (*causes, *group) for other in self._helped.get(cause, ())}:
-                if wanted := self._with_needs([self._candidates[other]]):
+                if other in offered and (wanted := self._with_needs([offered[other]])):
                     heapq.heappush(heap, (-self._score(wanted), other))
 
     def _with_needs(self, wanted: Iterable[Candidate]) -> list[Candidate] | None:
@@ -149,7 +158,7 @@ class Selection:
 
     def _worth(self, candidate: Candidate) -> float:
         ever, that_day = self._ever, self._that_day[self._title[candidate]]
-        # A summary and an extract of one passage say the same thing, and not just the same words.
+        # An item and an extract of one passage say the same thing, and not just the same words.
         told = self._told.get(candidate.passage, ())
         gain = sum(w * ever.get(t, 1) * that_day.get(t, 1) for t, w in candidate.weights.items() if t not in told)
         crowding = 1 + self._topic_spent[candidate.topic] / self._topic_share if candidate.topic else 1
@@ -164,8 +173,6 @@ class Selection:
     def _cover(self, candidate: Candidate) -> None:
         self.taken.append(candidate)
         self._settled.add(candidate)
-        for passage in self._told.keys() & candidate.supports:
-            self._told[passage].update(candidate.weights)
         self._topic_spent[candidate.topic] += candidate.tokens
         that_day = self._that_day[self._title[candidate]]
         for term in candidate.weights:

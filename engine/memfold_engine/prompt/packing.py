@@ -6,7 +6,7 @@ A budget is a guarantee, so the last step always counts the rendered text.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from memfold_engine.prompt.rendering import line, render, rendered
+from memfold_engine.prompt.rendering import Opening, line, openings, render, rendered
 from memfold_engine.values import Count, Entry, seq_of
 
 
@@ -48,7 +48,7 @@ class Prompt:
         self._count = count
         self._needs = Needs(offered)
         self._taken: set[Entry] = set()
-        self._headings: set[tuple[bool, str]] = set()
+        self._headings: set[Opening] = set()
 
     def add(self, entry: Entry, limit: int | None = None) -> bool:
         """Take the entry with what it needs if the total then stays within `limit`, which defaults to the budget."""
@@ -59,8 +59,9 @@ class Prompt:
         )
 
     def add_together(self, group: Sequence[Entry], limit: int | None = None) -> bool:
-        headings = {(entry.note.part == "standing", rendered(entry).heading) for entry in group} - self._headings
-        price = sum(map(self._tokens, group)) + sum(self._count(title + "\n") for _, title in headings)
+        headings = {opening for entry in group for opening in openings(entry)} - self._headings
+        price = sum(entry_tokens(entry, self._count) for entry in group)
+        price += sum(self._count(opening.text) for opening in headings)
         # The last line has no line break, which was counted with it.
         if self.spent + price > (self.budget if limit is None else min(limit, self.budget)) + 1 and group:
             return False
@@ -78,9 +79,13 @@ class Prompt:
         self.entries, text, tokens = trim(self.entries, self.budget, self._count)
         return text, tokens
 
-    def _tokens(self, entry: Entry) -> int:
-        entry.tokens = entry.tokens or self._count(rendered(entry).line + "\n")
-        return entry.tokens
+
+def entry_tokens(entry: Entry, count: Count) -> int:
+    """The tokens of an entry without its openings. They are counted once, and kept in the entry."""
+    if not entry.tokens:
+        text = rendered(entry).line
+        entry.tokens = count(f" {text};" if entry.note.item else f"{text}\n")
+    return entry.tokens
 
 
 def line_tokens(speaker: str | None, text: str, count: Count) -> int:
@@ -110,7 +115,7 @@ def trim(
         while kept and excess > 0:
             going = [kept.popitem()[0]]
             for entry in going:
-                excess -= line_tokens(entry.note.speaker, entry.note.text, count)
+                excess -= entry_tokens(entry, count)
                 for other in needed_by[entry]:
                     if other in kept:
                         del kept[other]

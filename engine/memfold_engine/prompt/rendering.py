@@ -1,9 +1,13 @@
-"""Notes as the text of a prompt: a heading for each date, then a line for each note."""
+"""Notes as the text of a prompt: a heading for each date, then a line for each note.
+
+The items of topic summaries come first in their part, with one line for each subject.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from operator import itemgetter
+from itertools import groupby
+from typing import NamedTuple
 
 from memfold_engine.text.caches import text_cache
 from memfold_engine.values import Entry, Rendered
@@ -14,7 +18,10 @@ MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-HEADING = re.compile(rf"^(?:Week of )?(?:\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}$", re.MULTILINE)
+UP_TO = "Up to"
+"""How the heading of the topic summaries starts."""
+_ANY_UP_TO = f"{UP_TO} 30 September 2000\n"
+HEADING = re.compile(rf"^(?:Week of |{UP_TO} )?(?:\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}$", re.MULTILINE)
 # Every line of a note after its first starts with this, so no text can pose as a heading or as another speaker.
 GUTTER = "\n | "
 OUTDATED = "(outdated)"
@@ -51,21 +58,47 @@ def line(speaker: str | None, text: str) -> str:
 def rendered(entry: Entry) -> Rendered:
     if entry.rendered is None:
         note = entry.note
-        day = first_day(note.time, note.period)
-        place = _PARTS.index(note.part), day, _PERIODS.index(note.period), note.time, entry.key
-        entry.rendered = Rendered(place, _heading(day, note.period), line(note.speaker, note.text))
+        part, day = _PARTS.index(note.part), first_day(note.time, note.period)
+        if note.item:
+            place = part, date.min, 0, note.speaker or "", note.time, entry.key
+            entry.rendered = Rendered(place, UP_TO, " ".join(note.text.split()))
+        else:
+            place = part, day, _PERIODS.index(note.period), "", note.time, entry.key
+            entry.rendered = Rendered(place, _heading(day, note.period), line(note.speaker, note.text))
     return entry.rendered
 
 
+class Opening(NamedTuple):
+    """Text that several notes share, and that is paid for once: a heading, or the subject of a line of items."""
+
+    standing: bool
+    text: str
+
+
+def openings(entry: Entry) -> list[Opening]:
+    note = entry.note
+    texts = [_ANY_UP_TO, line(note.speaker, "").rstrip()] if note.item else [rendered(entry).heading + "\n"]
+    return [Opening(note.part == "standing", text) for text in texts]
+
+
 def render(entries: Iterable[Entry]) -> str:
-    rows, last = [], None
-    for _, title, text in sorted(map(rendered, entries), key=itemgetter(0)):
-        if title != last:
-            rows.append(title)
-            last = title
-        rows.append(text)
+    rows = []
+    for title, group in groupby(_in_order(entries), key=lambda entry: rendered(entry).heading):
+        own = list(group)
+        rows += _summaries(own) if title == UP_TO else [title, *(rendered(entry).line for entry in own)]
     return "\n".join(rows)
 
 
+def _summaries(items: Sequence[Entry]) -> Iterator[str]:
+    """Items carry their own dates, so their one heading only says up to when they hold."""
+    yield f"{UP_TO} {heading(max(item.note.time for item in items))}"
+    for subject, own in groupby(items, key=lambda item: item.note.speaker):
+        yield line(subject, "; ".join(rendered(item).line for item in own) + ".")
+
+
+def _in_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: rendered(entry).place)
+
+
 def notes_in_order(entries: Iterable[Entry]) -> list[Note]:
-    return [entry.note for entry in sorted(entries, key=lambda entry: rendered(entry).place)]
+    return [entry.note for entry in _in_order(entries)]

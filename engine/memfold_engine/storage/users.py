@@ -42,6 +42,8 @@ class User(Pressure):
     indexed_version: int | None = None
     target_tokens: int | None = None
     llm_failures: int = 0
+    llm_refusals: int = 0
+    """How many of the LLM's replies in a row have been of no use."""
     has_open_run: bool = False
     uses_replaces: bool = False
     """Whether any event of theirs has had `replaces`. Storing other users' events skips the search for replacements."""

@@ -18,8 +18,9 @@ questions and anything the user asked to forget. Add nothing.
 Date what happened or is planned, from the line's day: "yesterday" is "7 May 2023", "last week" is "week before \
 8 May 2023", "next month" is "Jun 2023"; fresh news gets its month. Lasting facts need no date.
 Merge repeats and count them. Fold in changes: "27:52, was 29:40". Keep negations, conditions, plans as plans, and \
-frames such as fiction, hearsay or a secret. Never give one person's fact to another.
-Return an unchanged item as its bare number. When short of room, drop the vaguest. Otherwise give text; from: every \
+frames such as fiction, hearsay or a secret. Never give one person's fact to another. When short of room, drop the \
+vaguest items and shorten wordy ones.
+Return an unchanged item as its bare number. For a new or changed one give text; from: every \
 line and item needed to verify it; rank: 5 vital, 4 key event or fact, 3 specific detail, 2 minor, 1 vague; wish: true \
 only for the user's own lasting rule or constraint for the assistant; replaces: lines and items that it makes untrue.
 Reply in JSON on one line, like:

@@ -13,7 +13,7 @@ from memfold_engine.values import Count, Passage, Summary
 # The LLM is asked for more than the budget holds, so that selection can drop what matters least.
 _SURPLUS = 1.3
 # New items are asked to take at most this share of the tokens of their lines.
-_MOST_OF_THE_LINES = 0.5
+_MOST_OF_THE_LINES = 0.35
 _LEAST_SHARE = 30
 # An exchange is small talk if none of its passages tells this much. "I adopted a dog" tells about 2.8.
 _TELLING = 1.5
