@@ -6,27 +6,34 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from memfold_engine.text.claims import claim_of
+
 MODEL = "scripted/model"
 _LINE = re.compile(r"^\[(\d+)\] (?:([^:\n]+): )?(.*)$", re.MULTILINE)
+_ITEM = re.compile(r"^\((\d+)\) (.*)$", re.MULTILINE)
+_DATE = re.compile(r"(?:\d+ )?[A-Z][a-z]+ 20\d\d")
 
 
 def lines_of(request):
     """The numbered lines that a request shows the model, as (number, speaker, text)."""
-    block = request["messages"][-1]["content"].partition("\nEarlier notes")[0]
-    return [(int(number), speaker, text) for number, speaker, text in _LINE.findall(block)]
+    return [(int(number), speaker, text) for number, speaker, text in _LINE.findall(request["messages"][-1]["content"])]
 
 
-def fact(text, line, replaces=()):
-    return text, line, replaces
+def items_of(request):
+    """The numbers of the current items that a request shows the model, by their text."""
+    return {text: int(number) for number, text in _ITEM.findall(request["messages"][-1]["content"])}
 
 
-def facts(*written, digest=None, topic=""):
-    """The content of a reply."""
-    notes = {}
-    for text, line, _ in written:
-        notes.setdefault(line, []).append(text)
-    outdated = [{"line": old, "by": line} for _, line, replaces in written for old in replaces]
-    return json.dumps({"notes": notes, "outdated": outdated, "digest": digest or {}, "topic": topic})
+def fact(text, *rests_on, who="Ana", topic="", **fields):
+    return who, topic, {"text": text, "from": rests_on, "rank": 3, "wish": False, "replaces": []} | fields
+
+
+def facts(*written, keep=()):
+    """The content of a reply. `keep` has the numbers of the current items that are unchanged."""
+    subjects = {("Ana", ""): list(keep)} if keep else {}
+    for who, topic, item in written:
+        subjects.setdefault((who, topic), []).append(item)
+    return json.dumps({"subjects": [{"who": who, "topic": t, "items": own} for (who, t), own in subjects.items()]})
 
 
 def completion(content, finish_reason="stop", **message):
@@ -44,16 +51,33 @@ def error(status, message):
 
 
 def faithful(request):
-    """What a good model would write: each line that starts with "I", in the third person."""
+    """What a good model would write: the current items, and the first clause of each line that starts with "I"."""
     own = [(number, speaker, text) for number, speaker, text in lines_of(request) if text.startswith("I ")]
-    return facts(*(fact(f"{speaker} {text[2:].partition(', ')[0].rstrip('.')}.", n) for n, speaker, text in own))
+    written = (fact(text[2:].partition(", ")[0], number, who=speaker or "user") for number, speaker, text in own)
+    return facts(*written, keep=items_of(request).values())
+
+
+def verdicts(request, doubts=lambda text: False):
+    """What a good judge would answer. A true item shares a word with its events, and adds no name or number."""
+    events, _, items = request["messages"][-1]["content"].rpartition("\nItems:\n")
+    said = dict(re.findall(r"^\[(\d+)\] (.*(?:\n \| .*)*)", events, re.MULTILINE))
+    answers = {}
+    for number, cited, text in re.findall(r"^(\d+)\. \[([\d,]+)\] \(.*?\) (.*)$", items, re.MULTILINE):
+        known, own = claim_of(" ".join(said[n] for n in cited.split(","))), claim_of(_DATE.sub("", text))
+        holds = own.terms & known.terms and own.names <= known.terms and own.numbers <= known.numbers
+        answers[number] = bool(holds) and not doubts(text)
+    return json.dumps(answers)
 
 
 class ScriptedLlm:
-    """`script(request)` gives the content of a reply, or a (status, body) pair. `hanging` holds every reply back."""
+    """`script(request)` gives the content of a reply, or a (status, body) pair. `hang` holds every reply back.
+
+    Requests to judge items are answered by `judge`, and are listed in `judged` and not in `requests`.
+    """
 
     def __init__(self, script=faithful, window=4096, owned_by="vllm", key=None, port=0):
         self.script, self.key, self.requests, self.keys_seen = script, key, [], set()
+        self.judge, self.judged = verdicts, []
         self.models = [{"id": MODEL, "object": "model", "owned_by": owned_by, "max_model_len": window}]
         self._awake = threading.Event()
         self._awake.set()
@@ -74,9 +98,10 @@ class ScriptedLlm:
             return 200, {"object": "list", "data": self.models}
         if path != "/v1/chat/completions":
             return 404, {"detail": "Not Found"}
-        self.requests.append(request)
+        judging = request["messages"][0]["content"].startswith("Check memory items")
+        (self.judged if judging else self.requests).append(request)
         self._awake.wait()
-        reply = self.script(request)
+        reply = (self.judge if judging else self.script)(request)
         return reply if isinstance(reply, tuple) else completion(reply)
 
     def __enter__(self):

@@ -7,7 +7,7 @@ from memfold_engine.compression.learned.signals import Signals
 from memfold_engine.text.claims import Claim
 from memfold_engine.text.language import Language
 from memfold_engine.values import Passage, Vector
-from memfold_schemas.notes import Kind, Period
+from memfold_schemas.notes import Period
 
 Form = Literal["statement", "question", "answer", "block"]
 Need = Literal["subject", "frame", "change", "agreement"]
@@ -29,12 +29,10 @@ class Candidate:
     position: int = 0
     """Its place in its passage. A gap between two positions shows that something was left out."""
     form: Form = "statement"
-    kind: Kind = "extract"
     joint: str = ""
     """For a clause that does not start its sentence, the text that joined it to the clause before."""
     alone: bool = False
     """It is all that its passage says, so the passage's vector is its own."""
-    own_vector: Vector | None = None
     signals: Signals = field(default_factory=Signals)
 
     needs: dict["Candidate", Need] = field(default_factory=dict)
@@ -75,7 +73,7 @@ class Candidate:
 
     @property
     def vector(self) -> Vector:
-        return self.passage.vector if self.own_vector is None else self.own_vector
+        return self.passage.vector
 
     @property
     def order(self) -> tuple[object, ...]:

@@ -38,7 +38,7 @@ def write_note(group: Sequence[Candidate], labels: Mapping[int, str]) -> Entry:
         time=lead.passage.time,
         speaker=lead.speaker,
         sources=cite((p for c in group for p in c.supports), (p for c in group for p in c.repeats)),
-        kind=lead.kind if lead.period == "day" else "digest",
+        kind="extract" if lead.period == "day" else "digest",
         topic=labels[topic] if topic else None,
         topic_id=topic,
         period=lead.period,

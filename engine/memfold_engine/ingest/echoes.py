@@ -57,7 +57,8 @@ def noted(entries: Iterable[Entry], ids: Collection[str] | None = None) -> Itera
         note, start = entry.note, 0
         for part in entry.parts:
             if ids is None or any(event in ids for event in part.events):
-                yield Saying(note.speaker, note.text[start : start + part.length], note.time, note.period)
+                text = note.text[start : start + part.length]
+                yield Saying(note.speaker, text, note.time, None if note.item else note.period)
             start += part.length + 1
 
 

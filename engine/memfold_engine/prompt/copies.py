@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from memfold_engine.prompt.echoes import Piece, Row, Terms, pieces_of
-from memfold_engine.prompt.rendering import heading, line
+from memfold_engine.prompt.rendering import UP_TO, heading, line
 from memfold_engine.text.sentences import passages
 from memfold_engine.text.words import terms
 from memfold_schemas.notes import Period
@@ -25,7 +25,8 @@ class Saying(NamedTuple):
     speaker: str | None
     text: str
     time: datetime
-    period: Period = "day"
+    period: Period | None = "day"
+    """None for an item of a summary, whose heading has no date of its own."""
 
     @property
     def name(self) -> str | None:
@@ -34,6 +35,8 @@ class Saying(NamedTuple):
 
     @property
     def headings(self) -> set[str]:
+        if self.period is None:
+            return {UP_TO}
         return {heading(self.time), heading(self.time, "week"), heading(self.time, "month")}
 
 
@@ -120,7 +123,7 @@ def keys_of_saying(saying: Saying) -> Iterator[str]:
 
     The words themselves are erased, so a later piece is recognised only if it has exactly the same terms.
     """
-    title, name = heading(saying.time, saying.period), saying.name
+    title, name = heading(saying.time, saying.period) if saying.period else UP_TO, saying.name
     places = {(title, name), (title, None), ("", name)}
     return (_key(*place, piece) for piece in pieces_of(saying.text) for place in places)
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from memfold_engine.prompt.rendering import HEADING, MONTHS, REMARK
+from memfold_engine.prompt.rendering import HEADING, MONTHS, REMARK, UP_TO
 from memfold_engine.text.words import terms, words
 
 Terms = frozenset[str]
 Span = tuple[int, int]
 
-_DATE = rf"(?:Week of )?(?:(?<!\d)\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}"
+_DATE = rf"(?:Week of |{UP_TO} )?(?:(?<!\d)\d{{1,2}} )?(?:{'|'.join(MONTHS)}) \d{{4}}"
 _NAME = r"(?![{\[\"'])(?:[^:\n\\]|\\{1,8}[ux\"]){1,256}"
 _MARKER = re.compile(rf"- |({_NAME}): ")
 _ESCAPED_BREAK = r"(?:\\{1,8}r)?(\\{1,8})n"
@@ -24,7 +24,7 @@ _ESCAPED_BREAK = r"(?:\\{1,8}r)?(\\{1,8})n"
 _ROW_BREAK = re.compile(rf"\r?\n(?![> \t]*\| )|{_ESCAPED_BREAK}(?![> ]*\| )(?=[> ]*(?:- |{_DATE}|{_NAME}: ))")
 _INDENT = re.compile(r"[> \t]*")
 _CLOSING_DATE = re.compile(rf"(?:[\"'>]|: |\\n)({_DATE})\s*$")
-_INLINE_DATE = re.compile(rf"({_DATE})[ |;]+(?=- |([^\W\d]\w*(?: \w+){{0,2}}): )")
+_INLINE_DATE = re.compile(rf"({_DATE})[ |;]+(?=- |([^\W\d]\w*(?:,? \w+){{0,3}}): )")
 _YEAR = re.compile(rf"(?:{'|'.join(MONTHS)}) \d{{4}}")
 _QUOTE = re.compile(r'\\{0,8}"')
 _END_OF_STRING = re.compile(r'(\\{0,8})"(?=\s*(?:[}\]]|,\s*(?:\\*"|$)|$))')
@@ -103,7 +103,7 @@ def rows_of(text: str) -> list[Row]:
         nested = outer_depth is not None and depth > outer_depth
         bare = text[start:end].rstrip()
         if HEADING.fullmatch(bare):
-            headings, has_heading = frozenset([bare] if _YEAR.search(bare) else []), True
+            headings, has_heading = frozenset([_title(bare)] if _YEAR.search(bare) else []), True
             rows.append(Row(lead, start, end, is_heading=True))
         elif bare:
             row = _row(text, lead, start, end, headings)
@@ -119,6 +119,11 @@ def rows_of(text: str) -> list[Row]:
     for row in rows if has_heading else []:
         row.pieces = [] if row.is_heading else [*row.pieces, *pieces_of(text, row.start, row.end)]
     return rows if has_heading else []
+
+
+def _title(heading: str) -> str:
+    """The date over the summaries moves with every new item, so all such headings count as one."""
+    return UP_TO if heading.startswith(UP_TO) else heading
 
 
 def _lines(text: str) -> Iterator[tuple[int, int, int, int]]:
@@ -146,9 +151,9 @@ def _with_dates(text: str, row: Row) -> tuple[list[Row], set[str]]:
     """Cut the row at the headings within it. Also return the last of them, which may date the next rows."""
     if closing := _CLOSING_DATE.search(text, row.start, row.end):
         if row.is_note:
-            return [row], {closing[1]}
+            return [row], {_title(closing[1])}
         start, end = closing.span(1)
-        return [Row(row.lead, row.start, start), Row(start, start, end, is_heading=True)], {closing[1]}
+        return [Row(row.lead, row.start, start), Row(start, start, end, is_heading=True)], {_title(closing[1])}
     start = row.start
     # "2 March 2025 Ana: " has the form of a speaker's marker.
     if row.speaker and _YEAR.search(row.speaker):
@@ -159,14 +164,14 @@ def _with_dates(text: str, row: Row) -> tuple[list[Row], set[str]]:
     first = min(row.start, dates[0].start())
     rows = [Row(row.lead, first, dates[0].start(), row.is_note and first == row.start, row.speaker, row.headings)]
     names = "".join(f"{re.escape(name)}|" for name in {date[2] for date in dates[:20] if date[2]})
-    markers = re.compile(rf" (?:-|(?:{names}user|assistant|system|tool|[A-Z]\w*):) ")
+    markers = re.compile(rf" (?:-|(?:{names}user|assistant|system|tool|[A-Z]\w*|(?<=\. )\w+, \w+(?: \w+)?):) ")
     for date, end in zip(dates, [*(date.start() for date in dates[1:]), row.end], strict=True):
         rows.append(Row(date.start(), *date.span(1), is_heading=True))
         found = [marker.span() for marker in markers.finditer(text, date.end(1), end)] or [(date.end(1), date.end())]
         for (lead, after), (last, _) in pairwise([*found, (end, end)]):
-            rows.append(Row(lead, after, last, True, None, row.headings | {date[1]}))
+            rows.append(Row(lead, after, last, True, None, row.headings | {_title(date[1])}))
     rows[-1].pieces = list(islice(_openings(text, rows[-1]), _MOST_OPENINGS))
-    return rows, {dates[-1][1]}
+    return rows, {_title(dates[-1][1])}
 
 
 def _openings(text: str, row: Row) -> Iterator[Piece]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from dataclasses import fields
 from datetime import datetime
 
 import sqlalchemy as sa

@@ -166,16 +166,21 @@ def _proposal(written: Written, subject: str, request: Request, known: Mapping[i
 def _checked_sources(
     text: str, subject: str, written: Written, request: Request, known: Mapping[int, Passage]
 ) -> list[Passage]:
-    """The cited events if they pass the checks. Models often leave out the line that names what "it" is, or the item
-    that a change replaces, so those are tried next."""
+    """The cited events, and any nearby or replaced ones whose words the item uses. Raises if the checks fail.
+
+    Models often do not cite the line that says what "it" is. Erasing that line must still remove the item.
+    """
     first = len(request.items) + 1
-    near = [n + step for n in written.rests_on for step in (-2, -1, 1) if n >= first and n + step >= first]
-    cited, reason = _sources(request, written.rests_on, known), None
-    missing = claim_of(text).terms.difference(*(claim_of(source.text).terms for source in cited))
-    others = _sources(request, [*near, *written.replaces], known)
-    helping = [other for other in others if other not in cited and missing & claim_of(other.text).terms]
-    for sources in (cited, sorted([*cited, *helping], key=lambda source: source.order)):
-        if not (failure := first_failure(text, subject, sources)):
-            return sources
-        reason = reason or failure
-    raise Refused(reason)
+    cited = _sources(request, written.rests_on, known)
+    near = [n + step for n in written.rests_on for step in (-1, 1, -2) if n >= first and n + step >= first]
+    others = [line for line in _numbered(request, near)[1] if any(map(line.shares_a_sitting, cited))]
+    missing = claim_of(text).terms.difference(*(terms(f"{source.speaker or ''} {source.text}") for source in cited))
+    sources = list(cited)
+    for other in (*others, *_sources(request, written.replaces, known)):
+        if used := missing & claim_of(other.text).terms:
+            sources.append(other)
+            missing -= used
+    sources.sort(key=lambda source: source.order)
+    if reason := first_failure(text, subject, sources):
+        raise Refused(reason)
+    return sources

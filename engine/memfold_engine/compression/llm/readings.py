@@ -174,7 +174,7 @@ class Reading:
 
 
 def plan_readings(material: Material, budget: int, limits: Limits, count: Count) -> list[Reading]:
-    """Only topics with unread passages are read. Small ones share a reading, as each request repeats the instructions."""
+    """Only topics with unread passages are read. Small ones share a reading, which saves instructions."""
     shown, readings = Shown(material, count), list[Reading]()
     for topic in _topics(material, budget, shown):
         if not topic.tokens[0]:
