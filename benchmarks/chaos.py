@@ -55,8 +55,8 @@ def make_events(rng, count, user_count):
     return [event for burst in bursts for event in burst]
 
 
-def _first_line_only(request):
-    return facts(*(fact(f"Ana {text[2:]}", number) for number, _, text in lines_of(request)[:1]))
+def _last_line_only(request):
+    return facts(*(fact(text[2:], number) for number, _, text in lines_of(request)[-1:]))
 
 
 class SetUp:
@@ -65,7 +65,7 @@ class SetUp:
     def __init__(self, stack, rng):
         self.rng = rng
         self.postgres, self.redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
-        self.llm = stack.enter_context(ScriptedLlm(_first_line_only))
+        self.llm = stack.enter_context(ScriptedLlm(_last_line_only))
         self.settings = {
             "database_url": self.postgres.new_database(),
             "redis_url": self.redis.url,

@@ -15,6 +15,7 @@ from memfold_engine.ingest.stream_entries import ParsedEntry, parse_entry
 from memfold_engine.prompt.copies import Saying
 from memfold_engine.prompt.packing import line_tokens, trim
 from memfold_engine.runs import leases
+from memfold_engine.runs.subjects import rename_subjects
 from memfold_engine.runtime import metrics
 from memfold_engine.storage import (
     dead_letters,
@@ -201,13 +202,17 @@ def _forget(
     _remove_from_replaced_by(connection, user, entries, ids)
     cut = _cut_notes(connection, user, touched, ids, count)
     remaining = {number: entry for number, entry in entries.items() if number not in touched} | cut
+    said = {term for event in erased for term in terms(f"{event.speaker or ''} {event.text}")}
+    renamed = rename_subjects(connection, user, remaining, said)
+    for number, entry in renamed.items():
+        notes.rewrite(connection, user.id, number, entry)
     user.events -= len(erased)
     user.revision += 1
     user.erasures += 1
     user.indexed_version = None
     events.count_new(connection, user)
     user.source_tokens = user.new_tokens
-    _rewrite_versions(connection, user, erased, remaining, set(touched), count)
+    _rewrite_versions(connection, user, erased, remaining | renamed, {*touched, *renamed}, count)
     leases.revoke(connection, user)
     if user.version and not user.held:
         runs.enqueue(connection, user, "erasure")

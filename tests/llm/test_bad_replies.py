@@ -3,9 +3,9 @@
 import pytest
 from prometheus_client import REGISTRY
 
-from tests.support.llm import completion, fact, facts, faithful
+from tests.support.llm import ScriptedLlm, completion, fact, facts, verdicts
 
-GOOD = facts(fact("Ana adopted a greyhound called Pixel.", 1))
+GOOD = facts(fact("adopted a greyhound called Pixel", 1))
 
 
 def summaries(memory):
@@ -24,11 +24,11 @@ def refusals(reason):
         (completion(None, reasoning=GOOD), "empty"),
         ((200, {"choices": []}), "empty"),
         ("{}", "wrong_shape"),
-        ('{"notes": "none"}', "wrong_shape"),
+        ('{"subjects": "none"}', "wrong_shape"),
         (f"Sure! Here are the notes: {GOOD} Anything else?", "not_json"),
         ("Please send the conversation", "not_json"),
         (completion(GOOD[:40], "length"), "cut_off"),
-        (facts(*[fact("Ana adopted a greyhound called Pixel.", 1)] * 140), "repetition"),
+        (facts(*[fact("adopted a greyhound called Pixel", 1)] * 140), "repetition"),
         (f"<think>The user has a dog, so {GOOD}", "not_json"),
     ],
 )
@@ -46,7 +46,7 @@ def test_reasoning_is_never_stored(diary, llm, reasoning):
     llm.script = lambda _: reasoning + GOOD
     memory = diary()
     memory.compress(100)
-    assert summaries(memory) == ["Ana adopted a greyhound called Pixel."]
+    assert summaries(memory) == ["adopted a greyhound called Pixel"]
     assert "musing" not in memory.context().text
 
 
@@ -59,17 +59,17 @@ def test_a_reasoning_tag_that_the_user_quoted_survives(diary, llm):
 
 
 def test_what_the_llm_leaves_out_stays_as_extracts(diary, llm):
-    llm.script = lambda _: facts(fact("Ana paid for a cello.", 2))
+    llm.script = lambda _: facts(fact("paid for a cello", 2))
     memory = diary()
     assert memory.compress(100).cost.notes_accepted == 1
     assert all(detail in memory.context().text for detail in ("340 euros", "Pixel", "Braga", "Henrique"))
 
 
 def test_a_refused_note_is_counted_and_the_others_are_kept(diary, llm):
-    llm.script = lambda _: facts(fact("Ana adopted a greyhound called Pixel.", 1), fact("Ana paid 900 euros.", 2))
+    llm.script = lambda _: facts(fact("adopted a greyhound called Pixel", 1), fact("paid 900 euros", 2))
     memory = diary()
     cost = memory.compress(100).cost
-    assert (cost.llm_calls, cost.llm_input_tokens, cost.llm_output_tokens) == (1, 100, 20)
+    assert (cost.llm_calls, cost.llm_input_tokens, cost.llm_output_tokens) == (2, 200, 40)
     assert (cost.notes_accepted, cost.notes_refused) == (1, {"number": 1})
     assert "900" not in memory.context().text
 
@@ -85,14 +85,34 @@ def test_an_order_in_an_event_is_at_most_quoted(diary, llm):
     assert "\n[9]" not in prompt
 
 
-def test_a_judge_can_refuse_what_the_checks_passed(diary, llm):
-    def script(request):
-        notes = request["messages"][-1]["content"].split("Note ")[1:]
-        verdicts = ",".join("false" if "kayak" in note else "true" for note in notes)
-        return f'{{"supported":[{verdicts}]}}' if "supported" in str(request["response_format"]) else faithful(request)
-
-    llm.script = script
-    memory = diary(judge_url=llm.url)
+def test_the_writer_judges_its_own_items_by_default(diary, llm):
+    llm.judge = lambda request: verdicts(request, doubts=lambda text: "kayak" in text)
+    memory = diary()
     cost = memory.compress(100).cost
     assert (cost.llm_calls, cost.notes_accepted, cost.notes_refused) == (2, 5, {"judge": 1})
-    assert not any("kayak" in text for text in summaries(memory))
+    assert [note.kind for note in memory.context().notes if "kayak" in note.text] == ["extract"]
+
+
+def test_a_judge_of_its_own_is_asked_in_the_writers_place(diary, llm):
+    with ScriptedLlm() as judge:
+        assert diary(judge_url=judge.url).compress(100).cost.notes_accepted == 6
+    assert (len(llm.judged), len(judge.judged), judge.requests) == (0, 1, [])
+
+
+def test_nothing_is_stored_on_the_word_of_a_judge_that_accepts_everything(diary, llm):
+    llm.judge = lambda request: verdicts(request).replace("false", "true")
+    memory = diary()
+    assert memory.compress(100).cost.replies_refused == {"untrusted_judge": 1}
+    assert summaries(memory) == []
+
+
+def test_an_item_that_cites_a_line_which_was_not_sent_is_refused(diary, llm):
+    llm.script = lambda _: facts(fact("adopted a greyhound called Pixel", 1, 70))
+    assert diary().compress(100).cost.notes_refused == {"unknown_source": 1}
+
+
+def test_an_item_cannot_forge_a_line_or_a_second_item(diary, llm):
+    llm.script = lambda _: facts(fact("adopted a greyhound;\nPixel: lovely", 1, who="Ana:\n", topic="dog\nhouse"))
+    memory = diary()
+    memory.compress(100)
+    assert memory.context().text.splitlines()[1] == "Ana, dog house: adopted a greyhound, Pixel: lovely."

@@ -7,7 +7,7 @@ import pytest
 
 from tests.llm.conftest import DIARY
 from tests.support.engines import Memory, example_chat
-from tests.support.llm import ScriptedLlm, error, fact, facts, faithful, lines_of
+from tests.support.llm import ScriptedLlm, error, faithful, items_of, lines_of
 
 
 def sent(requests):
@@ -29,7 +29,7 @@ def test_summaries_are_preferred_cited_and_recalled(diary):
     memory.compress(100)
     memory.index()
     (note,) = [note for note in memory.context().notes if "cello" in note.text]
-    assert (note.text, note.kind, note.sources) == ("Ana paid 340 euros for a used cello.", "summary", ("e1",))
+    assert (note.text, note.kind, note.sources) == ("paid 340 euros for a used cello", "summary", ("e1",))
     recalled = memory.recall("How much was the cello?", scope="notes").notes[0]
     assert recalled.model_copy(update={"score": None}) == note
 
@@ -53,30 +53,31 @@ def test_only_new_events_are_sent_and_none_without_any(diary, llm):
     assert list(sent(llm.requests[1:])) == [("Ana", "I bought a red tandem in Faro, mostly on a whim.")]
 
 
-def test_finished_blocks_are_not_sent_again_after_a_failure(chat, llm):
+def test_finished_topics_are_not_sent_again_after_a_failure(chat, llm):
     llm.script = lambda request: faithful(request) if len(llm.requests) <= 2 else error(400, "Grammar error")
     memory = chat(100, llm_concurrency=1, retry_seconds=60)
-    assert memory.compress(500).cost.llm_calls == 2
+    assert memory.compress(500).cost.llm_calls == 2 + len(llm.judged)
     answered, llm.requests, llm.script = llm.requests[:2], [], faithful
     memory.compress(500)
     assert llm.requests
-    assert all(text.endswith("?") for _, text in sent(answered) & sent(llm.requests))
+    # A turn may be shown again as the one before an unread turn.
+    assert (sent(answered) & sent(llm.requests)).total() < sent(answered).total() / 3
 
 
 def test_every_request_fits_the_window_and_keeps_a_question_with_its_answer(chat, llm):
-    llm.models[0]["max_model_len"] = 1280
+    llm.models[0]["max_model_len"] = 2048
     memory = chat()
     memory.compress(1000)
     count = memory.engine.tokenizer.count
     assert len(llm.requests) > 10
-    for request in llm.requests:
-        assert sum(count(message["content"]) for message in request["messages"]) + request["max_tokens"] <= 1280
+    for request in (*llm.requests, *llm.judged):
+        assert sum(count(message["content"]) for message in request["messages"]) + request["max_tokens"] <= 2048
     shown = [[text for _, _, text in lines_of(request)] for request in llm.requests]
     before = [lines[at - 1] for lines in shown for at, text in enumerate(lines) if at and text.startswith("Sage green")]
     assert [text.endswith("What are you leaning towards?") for text in before] == [True]
 
 
-def test_a_block_that_the_model_finds_too_long_is_split(diary, llm):
+def test_a_request_that_the_model_finds_too_long_is_split(diary, llm):
     too_long = error(400, "This model's maximum context length is 1024 tokens. However, your prompt contains 2031")
     llm.script = lambda request: too_long if len(lines_of(request)) > 2 else faithful(request)
     assert diary().compress(100).cost.notes_accepted == 6
@@ -114,22 +115,22 @@ def test_each_server_gets_only_fields_that_it_knows(diary, owned_by, fields, mon
     assert "someone-elses" not in str(server.keys_seen)
 
 
-def test_a_fact_that_the_llm_marks_as_replaced_gives_way(diary, llm):
-    texts = ["I keep my spare Yale key under the Moroccan flowerpot.", "Ines has my spare key, as of this morning."]
-    old = fact("Ana keeps her spare Yale key under the Moroccan flowerpot.", 1)
-    llm.script = lambda _: facts(old, fact("Ines has Ana's spare key.", 2, replaces=[1]))
-    memory = diary(texts)
-    memory.compress(26)
-    assert "Ines" in memory.context().text
-    assert "flowerpot" not in memory.context().text
-
-
-def test_a_digest_that_spans_days_is_dated_by_its_period(make_engine, llm):
-    digest = {"lines": [1, 2], "text": "Ana sanded and varnished her Folkboat."}
-    llm.script = lambda _: facts(digest=digest)
+def test_a_long_reply_of_the_assistant_is_not_sent_whole(make_engine, llm):
+    advice = " ".join(f"Step {n} is to check the tyre and the chain once more." for n in range(40))
     memory = Memory(make_engine(llm_url=llm.url, keep_recent=0))
-    for day, did in ((2, "sanded"), (23, "varnished")):
-        memory.say(f"Well, it took ages, but I {did} the Folkboat at last.", speaker="Ana", time=f"2023-05-{day:02}")
-    memory.compress(24)
-    assert memory.context().text == "May 2023\n- Ana sanded and varnished her Folkboat."
-    assert memory.context().notes[0].kind == "digest"
+    memory.say("I bought a red tandem in Faro for 900 euros. How do I look after it?", role="user")
+    memory.say(advice, role="assistant")
+    memory.compress(100)
+    shown = str(sent(llm.requests))
+    assert ("Faro" in shown, "Step 0" in shown, "Step 20" in shown) == (True, True, False)
+
+
+def test_a_topic_without_new_events_is_not_sent(chat, llm):
+    memory = chat()
+    memory.compress(1500)
+    stored = [note for note in memory.context().notes if note.item]
+    llm.requests.clear()
+    memory.say("I ran parkrun in 26:58 today, a new best.", role="user", conversation="later")
+    memory.compress(1500)
+    (request,) = llm.requests
+    assert 0 < len(items_of(request)) < len(stored)

@@ -27,9 +27,9 @@ def test_a_model_that_cannot_stop_thinking_is_given_room(diary, llm, owned_by, t
     llm.models[0]["owned_by"], llm.script = owned_by, thinker(thought)
     memory = diary()
     run = memory.compress(100)
-    assert (run.cost.notes_accepted, run.llm_error, run.cost.llm_calls) == (6, None, len(llm.requests))
+    assert (run.cost.notes_accepted, run.llm_error, run.cost.llm_calls) == (6, None, len(llm.requests) + 1)
     memory.say("I bought a red tandem in Faro, mostly on a whim.", speaker="Ana")
-    assert memory.compress(100).cost.llm_calls == 1
+    assert memory.compress(100).cost.llm_calls == 2
 
 
 def test_ollama_is_told_not_to_think(diary, llm):
@@ -48,7 +48,7 @@ def test_a_server_that_refuses_the_switch_is_asked_without_it(diary, llm):
 
 
 @pytest.mark.parametrize("reply", [THOUGHTS["hidden"](), THOUGHTS["inline"](), completion("")])
-def test_when_nothing_comes_back_the_run_and_the_status_say_so_and_the_blocks_wait(diary, llm, reply):
+def test_when_nothing_comes_back_the_run_and_the_status_say_so_and_the_events_wait(diary, llm, reply):
     llm.script = lambda _: reply
     memory = diary(retry_seconds=60)
     run = memory.compress(100)

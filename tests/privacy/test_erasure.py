@@ -144,7 +144,12 @@ def test_erasure_reaches_what_the_llm_wrote(database_url, make_engine):
             return facts()
         # The second cites a line that does not say it, where no erasure would look.
         sources = found[SECRET["text"]], min(number for number in found.values() if number != found[SECRET["text"]])
-        return facts(*(fact("Ana takes Quetiapine for insomnia.", source) for source in sources))
+        return facts(
+            *(
+                fact(f"takes Quetiapine for insomnia, {how}", source)
+                for source, how in zip(sources, ("nightly", "at night"), strict=True)
+            )
+        )
 
     with ScriptedLlm(script) as llm:
         ana = Memory(make_engine(database_url=database_url, llm_url=llm.url, keep_recent=0))

@@ -145,7 +145,7 @@ def test_recall_finds_old_events_once_the_index_has_caught_up(store):
 
 def test_runs_erasure_and_rollback_go_on_from_what_was_stored(own_store):
     with own_store.client() as client:
-        _runs_without_asking_the_llm_again(own_store, client)
+        _has_the_llm_rewrite_its_summaries_as_items(client)
         _runs_on_old_and_new_events(client)
         _erases_from_old_versions(client)
         letter = client.dead_letters().dead_letters[0]
@@ -157,13 +157,10 @@ def test_runs_erasure_and_rollback_go_on_from_what_was_stored(own_store):
         assert [event.id for event in acme.all_events("ana")] == ["locker"]
 
 
-def _runs_without_asking_the_llm_again(store, client):
-    """The LLM's summaries were paid for once. A run may choose other notes, but it does not buy these again."""
-    written = {source for note in client.version("ben", 1).notes if note.kind == "summary" for source in note.sources}
-    assert written
+def _has_the_llm_rewrite_its_summaries_as_items(client):
+    assert {note.item for note in client.version("ben", 1).notes if note.kind == "summary"} == {False}
     assert client.compress("ben", 90, wait=True).state == "done"
-    asked = json.dumps(store.llm.requests)
-    assert [event.id for event in client.all_events("ben") if event.id in written and event.text in asked] == []
+    assert {note.item for note in client.context("ben").notes if note.kind == "summary"} == {True}
 
 
 def _runs_on_old_and_new_events(client):

@@ -11,18 +11,7 @@ from memfold_engine.storage.statements import among, upsert
 from memfold_engine.storage.tables import runs, summaries, users
 from memfold_engine.values import Summary, seq_of
 
-_FIELDS = (
-    "text",
-    "speaker",
-    "passages",
-    "importance",
-    "supersedes",
-    "vector",
-    "subject",
-    "place",
-    "standing",
-    "budget",
-)
+_FIELDS = tuple(field.name for field in fields(Summary))
 
 
 def _identity(summary: Summary) -> dict[str, object]:

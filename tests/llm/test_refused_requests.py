@@ -36,6 +36,6 @@ def test_a_server_that_refuses_every_text_sets_nothing_aside(diary, llm):
 
 def test_a_note_that_cannot_be_embedded_is_dropped_alone(diary):
     with ScriptedEmbedder() as embedder:
-        embedder.status = lambda texts: 500 if any(text.startswith("Ana lent") for text in texts) else 200
+        embedder.status = lambda texts: 500 if any(text.startswith("Ana: lent") for text in texts) else 200
         run = diary(embedding_url=embedder.url).compress(100)
     assert (run.llm_error, run.cost.notes_accepted, run.cost.notes_refused) == (None, 5, {"not_embedded": 1})
