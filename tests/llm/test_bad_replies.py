@@ -90,7 +90,7 @@ def test_the_writer_judges_its_own_items_by_default(diary, llm):
     memory = diary()
     cost = memory.compress(100).cost
     assert (cost.llm_calls, cost.notes_accepted, cost.notes_refused) == (2, 5, {"judge": 1})
-    assert [note.kind for note in memory.context().notes if "kayak" in note.text] == ["extract"]
+    assert [note.item for note in memory.context().notes if "kayak" in note.text] == [False]
 
 
 def test_a_judge_of_its_own_is_asked_in_the_writers_place(diary, llm):

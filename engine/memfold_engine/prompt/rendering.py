@@ -82,7 +82,7 @@ def openings(entry: Entry) -> list[Opening]:
 
 
 def render(entries: Iterable[Entry]) -> str:
-    rows = []
+    rows: list[str] = []
     for title, group in groupby(_in_order(entries), key=lambda entry: rendered(entry).heading):
         own = list(group)
         rows += _summaries(own) if title == UP_TO else [title, *(rendered(entry).line for entry in own)]

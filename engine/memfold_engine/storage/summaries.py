@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -41,10 +41,8 @@ def current(connection: sa.Connection, user_id: int, keys: Collection[int]) -> l
     """All of the user's items, which their budget bounds, and the summaries without a subject of these passages."""
     wanted = summaries.c.subject.is_not(None) | among(connection, summaries.c.key, keys)
     query = sa.select(*summaries.c[_FIELDS]).where(summaries.c.user_id == user_id, wanted)
-    return [
-        Summary(**row._asdict() | {"passages": tuple(row.passages), "supersedes": tuple(row.supersedes)})
-        for row in connection.execute(query.order_by(summaries.c.key, summaries.c.digest))
-    ]
+    rows = connection.execute(query.order_by(summaries.c.key, summaries.c.digest))
+    return [replace(Summary(*row), passages=tuple(row.passages), supersedes=tuple(row.supersedes)) for row in rows]
 
 
 def largest_budget(connection: sa.Connection, user_id: int) -> int:
