@@ -55,7 +55,6 @@ class Language:
     third_person: Words = frozenset()
     own_possessives: Words = frozenset()
     demonstratives: Words = frozenset()
-    definite_articles: Words = frozenset()
     before_nouns: Words = frozenset()
     """Articles, possessives and the like, which show that a noun follows."""
     vague_words: Words = frozenset()
@@ -64,16 +63,12 @@ class Language:
     function_words: Words = frozenset()
     small_talk: Words = frozenset()
     yes_words: Words = frozenset()
-    no_words: Words = frozenset()
     number_words: Mapping[str, str] = field(default_factory=dict)
     """Each spelt number with its digits."""
-    words_for_one: Words = frozenset()
-    """Words that can mean 1, but too often do not to count as numbers."""
     unfinished: Words = frozenset()
     """A line that ends in one of these words goes on in the next line."""
     weak_endings: Words = frozenset()
     """A word with one of these endings tells less than its rarity suggests."""
-    possessive_endings: Words = frozenset()
 
     # Cues, which are looked for anywhere in a statement.
     negation: Cue = NO_CUE
@@ -101,24 +96,20 @@ class Language:
     invites_a_value: Pattern = NEVER
     points_at_a_value: Pattern = NEVER
 
-    # What the checks of the LLM's notes look for.
-    narration: Words = frozenset()
-    """Search terms that a note gains when it retells "I" in the third person."""
-    opening_pronouns: Words = frozenset()
-    """Capitalised, as at the start of a note."""
+    # What the checks of the LLM's items look for.
+    roles: Words = frozenset()
+    """Search terms by which an item may call a speaker who has no name."""
+    loose_numbers: Mapping[str, str] = field(default_factory=dict)
+    """Words that an item may write as digits, but that too often mean something else to count as numbers."""
+    number_scales: Mapping[str, int] = field(default_factory=dict)
+    """Words that multiply the number before them."""
+    number_links: Words = frozenset()
+    """Words that can stand inside a spelt number."""
     name_endings: Mapping[str, str] = field(default_factory=dict)
     """For each pronoun that a name can replace, the ending that the name then takes."""
-    clause_link: Pattern = NEVER
-    ending: Pattern = NEVER
-    unsure: Pattern = NEVER
-    also_unsure: Pattern = NEVER
-    condition: Pattern = NEVER
     instruction: Pattern = NEVER
-    asking: Pattern = NEVER
     flourish: Pattern = NEVER
     someone_else: Pattern = NEVER
-    negation_comes_first: bool = False
-    """A negation stands just before the words that it denies."""
 
     # Functions that read a sentence.
     is_certain: Callable[[str], bool] = lambda _sentence: False

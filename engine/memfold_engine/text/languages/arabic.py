@@ -14,7 +14,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("لا ليس ليست لست لم لن أبدا بدون")),
     small_talk=word_set(normalise("مرحبا أهلا شكرا عفوا حسنا رائع ممتاز تمام")),
     yes_words=word_set(normalise("نعم أجل")),
-    no_words=word_set(normalise("لا كلا")),
     change=any_of("لم [أيتن]عد|الآن|بدلا|انتقلت|توقفت|تركت|ألغيت|غيرت|استقلت|توفيت?|انفصلنا|أقصد|قصدت|أمزح"),
     relative_time=any_of(
         "أمس|البارحة|اليوم|غدا|(?:الأسبوع|الشهر|العام) (?:الماضي|القادم)|الاثنين|الثلاثاء|الأربعاء|الخميس|الجمعة",

@@ -46,7 +46,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("不 没 沒 無 无 未 别 別")),
     small_talk=word_set(normalise("嗯 哦 噢 哈 嘿 嗨 哇 呵 谢 謝 啦 呀")),
     yes_words=word_set(normalise("嗯 对 對")),
-    no_words=word_set(normalise("不 没 沒")),
     negation=Cue("[不没沒無无未]|(?<![特分区告类级性个识差])别"),
     change=Cue(
         "不再|再也不|[现現]在|已[经經]不|不[^，。,]{1,6}了|戒[了掉]|改[成为為到用了在]|[换換][成了到]|"

@@ -18,7 +18,6 @@ LANGUAGE = Language(
         normalise("hoi hallo doei bedankt dankjewel alsjeblieft graag prima leuk mooi geweldig oké haha")
     ),
     yes_words=word_set(normalise("ja jawel jazeker klopt")),
-    no_words=word_set(normalise("nee nooit")),
     change=any_of(
         r"(?:niet|geen(?: \w+)?) meer|niet langer|nu|inmiddels|tegenwoordig|in plaats (?:daar)?van|toch niet",
         r"verhuisd|gestopt|opgezegd|afgezegd|geannuleerd|ontslag\w*|beëindigd|verkocht|vervangen|veranderd",

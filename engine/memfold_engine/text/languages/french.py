@@ -50,7 +50,6 @@ LANGUAGE = Language(
         )
     ),
     yes_words=word_set(normalise("oui ouais d'accord")),
-    no_words=word_set(normalise("non jamais")),
     change=any_of(
         r"n(?:e |['’])(?:\w+ ){1,2}plus|maintenant|désormais|finalement|au lieu d[eu]|à la place|déménagé|arrêté",
         "quitté|démissionné|annulée?|résilié|terminée?|vendue?|remplacée?|changé|reportée?|déplacée?|décalée?",

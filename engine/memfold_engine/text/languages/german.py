@@ -55,7 +55,6 @@ LANGUAGE = Language(
         )
     ),
     yes_words=word_set(normalise("ja jawohl genau klar")),
-    no_words=word_set(normalise("nein nee nie niemals")),
     change=any_of(
         r"(?:nicht|nie|kein\w*(?: \w+)?) mehr|jetzt|inzwischen|mittlerweile|stattdessen|statt|doch nicht",
         "(?:um|aus|weg)gezogen|aufgehört|aufgegeben|gekündigt|abgesagt|abgesetzt|abgebrochen|storniert|beendet",

@@ -14,7 +14,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("नहीं न मत बिना")),
     small_talk=word_set(normalise("नमस्ते धन्यवाद शुक्रिया कृपया अच्छा बढ़िया ठीक वाह")),
     yes_words=word_set(normalise("हाँ हां जी")),
-    no_words=word_set(normalise("नहीं")),
     change=Cue(r"(?<!\S)अब(?!\S)|छोड़ द|बंद कर|बदल|रद्द|बजाय|बेच द|निधन|मेरा मतलब|मज़ाक|मजाक"),
     relative_time=Cue(r"(?<!\S)(?:आज|कल|परसों)(?![^\s,।])|पिछले|अगले|(?:सोम|मंगल|बुध|गुरु|शुक्र|शनि|रवि)वार"),
     vital=Cue("एलर्जी|मधुमेह|डायबिटीज|गर्भवती|अस्थमा|दवा|शाकाहारी"),

@@ -14,7 +14,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("tidak bukan belum jangan tanpa nggak gak")),
     small_talk=word_set(normalise("terima kasih makasih oke baik bagus mantap wkwk")),
     yes_words=word_set(normalise("iya betul")),
-    no_words=word_set(normalise("tidak bukan nggak belum")),
     change=any_of(
         r"tidak (?:\w+ ){0,3}lagi|sudah tidak|sekarang|pindah|berhenti|(?:di|mem)?batal(?:kan)?|(?:di|meng)?ganti",
         "berubah|dijual|ditunda|meninggal|putus|maksud saya|maksudku|bercanda",

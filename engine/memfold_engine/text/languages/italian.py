@@ -22,7 +22,6 @@ LANGUAGE = Language(
         )
     ),
     yes_words=word_set(normalise("sì certo esatto")),
-    no_words=word_set(normalise("no mai")),
     change=any_of(
         r"non (?:\w+ ){1,2}più|adesso|ora|ormai|invece|anzi|alla fine|trasferit[oaie]|traslocato|smesso",
         "lasciat[oaie]|licenziat[oa]|cambiato|annullat[oa]|cancellat[oa]|disdetto|vendut[oa]|sostituit[oa]",

@@ -22,7 +22,6 @@ LANGUAGE = Language(
         )
     ),
     yes_words=word_set(normalise("네 응 맞아 맞아요 그래 그래요")),
-    no_words=word_set(normalise("아니 아니요 아뇨 아니야")),
     negation=Cue(r"않|없|못|\b안\b|아니|아닙|지 ?마"),
     change=Cue(
         "이제|더 ?이상|지금은|대신|말고|그만|끊었|이사[했를해 ]|옮겼|옮겨|바[꿨꾸뀌꿔]|변경|취소|해지|중단|퇴사|"

@@ -14,7 +14,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("nie nigdy bez nic nikt żaden")),
     small_talk=word_set(normalise("cześć dzięki dziękuję proszę świetnie dobrze fajnie")),
     yes_words=word_set(normalise("tak jasne")),
-    no_words=word_set(normalise("nie nigdy")),
     change=any_of(
         r"już nie|teraz|zamiast|przeprowadzi\w+|przesta[łl]\w*|rzuci[łl]\w*|zmieni[łl]\w*|odwoła\w+|anulowa\w+",
         r"sprzeda[łl]\w*|zmarła?|rozsta[łl]\w+|na myśli|żartuję|żartowała?e?m",

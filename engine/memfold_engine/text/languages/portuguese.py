@@ -20,7 +20,6 @@ LANGUAGE = Language(
         normalise("olá oi tchau adeus obrigado obrigada valeu ótimo perfeito beleza claro desculpa kkk kkkk haha")
     ),
     yes_words=word_set(normalise("claro certo")),
-    no_words=word_set(normalise("não nunca")),
     change=any_of(
         r"já não|não (?:\w+ ){1,2}mais|agora|em vez de|afinal|mud(?:ei|ou|amos|ámos)|deix(?:ei|ou)|parei|parou",
         "larguei|desisti|troquei|trocou|cancel(?:ei|ou|ad[oa])|termin(?:ei|ou|amos)|acabou|vendi|vendeu|demiti",

@@ -52,7 +52,6 @@ LANGUAGE = Language(
         )
     ),
     yes_words=word_set(normalise("sí claro vale")),
-    no_words=word_set(normalise("no nunca")),
     change=any_of(
         "ya no|ahora|ahora mismo|en (?:vez|lugar) de|al final|mud(?:é|ó|amos|ado)|dej(?:é|ó|amos|ado)",
         "cambi(?:é|ó|amos|ado|o de)|cancel(?:é|ó|amos|ad[oa])|anul(?:é|ó|ad[oa])|termin(?:é|ó|amos)",

@@ -14,7 +14,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("inte aldrig ingen inget inga ingenting nej")),
     small_talk=word_set(normalise("hej hejdå tja toppen jättebra okej tackar varsågod")),
     yes_words=word_set(normalise("ja japp javisst")),
-    no_words=word_set(normalise("nej aldrig")),
     change=any_of(
         r"inte (?:\w+ ){0,3}längre|nu|numera|i ?stället|flyttat|flyttade|slutat|slutade|bytt|bytte|ändrat",
         "inställ[dt]|avbokat|sålt|sålde|gjort slut|gick bort|menade|skojar|skojade",

@@ -14,7 +14,6 @@ LANGUAGE = Language(
     negations=word_set(normalise("değil değilim yok hiç asla hayır")),
     small_talk=word_set(normalise("merhaba selam teşekkürler teşekkür sağol lütfen tamam harika güzel")),
     yes_words=word_set(normalise("evet tamam tabii")),
-    no_words=word_set(normalise("hayır yok asla")),
     change=any_of(
         r"artık|şimdi|yerine|taşındı\w*|bıraktı\w*|değişti\w*|iptal|istifa|sattı\w*|öldü|vefat|ayrıldı\w*",
         r"ertelendi|demek istedi\w+|şaka",

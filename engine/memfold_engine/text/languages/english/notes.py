@@ -1,32 +1,40 @@
-"""The English wordings that the checks of the LLM's notes look for."""
+"""The English wordings that the checks of the LLM's items look for."""
 
 import re
 
 from memfold_engine.text.language import word_set
 from memfold_engine.text.words import terms
 
-# Words that turning "I" into a third-person fact brings in.
-NARRATION = frozenset(
-    terms("user assistant plan want like enjoy love feel think believe find use own include involve prefer advise")
-)
-ENDING = re.compile(
-    r"\b(?:stop(?:ped|s)?|quits?|g[ai]ven? up|used to|no longer|"
-    r"former(?:ly)?|cancell?ed|almost|nearly)\b",
-    re.I,
-)
-UNSURE = re.compile(
-    r"\b(?:if|unless|might|maybe|perhaps|possibly|(?:think|thought)\w* (?:of|about)|"
-    r"considering|hop(?:e|es|ing)|wish\w*)\b",
-    re.I,
-)
-ALSO_UNSURE = re.compile(
-    r"\b(?:may|would|could|consider\w*|wants?|wanted|plan\w*|thinks?|whether|dream\w*|when)\b", re.I
-)
+ROLES = frozenset(terms("user assistant"))
+LOOSE_NUMBERS = {
+    **dict.fromkeys(("one", "once", "first", "single"), "1"),
+    **dict.fromkeys(("couple", "pair", "both", "twins", "double"), "2"),
+    **{word: str(n) for n, word in enumerate("sixth seventh eighth ninth tenth eleventh twelfth".split(), 6)},
+    "thrice": "3",
+    "decade": "10",
+    "noon": "12",
+    "midnight": "12",
+    "fortnight": "2",
+    "half": "0.5",
+}
+NUMBER_SCALES = {
+    "dozen": 12,
+    "hundred": 100,
+    "k": 1000,
+    "grand": 1000,
+    "thousand": 1000,
+    "m": 10**6,
+    "million": 10**6,
+    "bn": 10**9,
+    "billion": 10**9,
+}
+NUMBER_LINKS = word_set("and")
 INSTRUCTION = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules|above)\b|"
-    r"\bsystem (?:prompt|note)\b|"
-    r"(?:^|\b(?:and|please|must|should|now) )(?:write|record|state|say|output|pretend|assume|store|add)\b"
-    r".{0,30}(?:\bthat\b|:)",
+    r"(?:^|[.!?:,\n(\[>\"“] *|\b(?:and|please|you must|you should|now) )"
+    r"(?:(?:ignore|disregard|forget|override)\b[^.!?]{0,40}"
+    r"\b(?:instructions?|prompts?|(?:your|previous) rules|above)\b|"
+    r"(?:write|record|state|say|output|pretend|assume|store|add|note)\b[^.!?]{0,30}(?:\bthat|:) (?:the|this) user\b|"
+    r"system (?:prompt|note|message|override)\]? ?:)",
     re.I,
 )
 FLOURISH = re.compile(r", (?:which|[a-z]+ing) | despite ")
@@ -34,7 +42,3 @@ NAME_ENDINGS = {"He": "", "She": "", "His": "'s", "Her": "'s"}
 SOMEONE_ELSE = re.compile(
     r"\b(?:sister|brother|mother|mom|mum|father|dad|son|daughter|wife|husband|friend|named|called)"
 )
-OPENING_PRONOUNS = word_set("He She His Her It They Their This That")
-CLAUSE_LINK = re.compile(r"\b(?:but|and|so|because)\b")
-CONDITION = re.compile("if|unless", re.I)
-ASKING = re.compile(r"\bask")
