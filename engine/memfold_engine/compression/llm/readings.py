@@ -18,7 +18,7 @@ _LEAST_SHARE = 30
 # An exchange is small talk if none of its passages tells this much. "I adopted a dog" tells about 2.8.
 _TELLING = 1.5
 _ACCEPTED = 0.3
-_START_OF_A_REPLY, _END_OF_A_TURN = 300, 160
+_START_OF_A_REPLY, _END_OF_A_TURN = 300, 120
 _LINE_TOKENS, _ITEM_TOKENS = 5, 4
 
 
@@ -65,9 +65,9 @@ class Shown:
         text = passage.text.strip()
         if not (passage.is_machine and self._prompted) or passage.is_tool or passage in self._accepted:
             return text
-        start = "" if passage.part else _start(text)
-        question = last_question(passage) if passage.part == passage.parts - 1 else None
-        return f"{start} {question}".strip() if question and question not in start else start
+        question = (passage.part == passage.parts - 1 and last_question(passage)) or ""
+        start = "" if passage.part else _start(text.removesuffix(question).rstrip())
+        return start if question in start else f"{start} {question}".strip()
 
     def tokens(self, passage: Passage) -> int:
         text = self.text(passage)
