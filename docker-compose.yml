@@ -190,7 +190,7 @@ services:
     profiles: [gpu]
     image: vllm/vllm-openai:v0.32.0
     user: "2000:0"
-    command: ${VLLM_MODEL:-Qwen/Qwen3-4B-Instruct-2507} --max-model-len ${VLLM_WINDOW_TOKENS:-8192}
+    command: ${VLLM_MODEL:-Qwen/Qwen3-14B-AWQ} --max-model-len ${VLLM_WINDOW_TOKENS:-32768}
     shm_size: 4gb
     environment:
       VLLM_API_KEY: ${MEMFOLD_LLM_API_KEY:?run deploy/write-env.sh}

@@ -65,7 +65,7 @@ class Settings(BaseSettings):
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
     llm_concurrency: int = Field(default=8, ge=1, le=256)
-    llm_timeout_seconds: float = Field(default=120, gt=0)
+    llm_timeout_seconds: float = Field(default=300, gt=0)
     llm_window: int | None = Field(default=None, ge=1024)
     judge_url: HttpUrl | None = Field(default=None, repr=False)
     judge_model: str | None = None

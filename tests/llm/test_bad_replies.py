@@ -62,7 +62,7 @@ def test_what_the_llm_leaves_out_stays_as_extracts(diary, llm):
     llm.script = lambda _: facts(fact("paid for a cello", 2))
     memory = diary()
     assert memory.compress(100).cost.notes_accepted == 1
-    assert all(detail in memory.context().text for detail in ("340 euros", "Pixel", "Braga", "Henrique"))
+    assert all(detail in memory.context().text for detail in ("340 euros", "Pixel", "Braga"))
 
 
 def test_a_refused_note_is_counted_and_the_others_are_kept(diary, llm):

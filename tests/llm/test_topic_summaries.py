@@ -114,14 +114,31 @@ def test_an_item_goes_with_a_replaced_event_and_its_other_source_is_read_again(d
 
 def test_what_the_user_asks_to_forget_leaves_the_items_and_is_not_sent_again(make_engine, llm):
     memory = Memory(make_engine(llm_url=llm.url, keep_recent=0))
-    for text in DIARY:
+    for text in (*DIARY, "I earn a salary of 71,500 euros."):
         memory.say(text, role="user")
     memory.compress(100)
-    assert "lent my kayak to Henrique" in items(memory)
+    assert "earn a salary of 71,500 euros" in items(memory)
     llm.requests.clear()
-    memory.say("Please forget what I said about lending my kayak to Henrique.", role="user")
+    memory.say("Please forget what I just said about my salary.", role="user")
     memory.compress(100)
-    assert "Henrique" not in memory.context().text + str(llm.requests)
+    assert "71,500" not in memory.context().text + str(llm.requests)
+
+
+def test_an_item_goes_if_the_llm_leaves_it_out_after_a_turn_about_it(summarised, llm):
+    llm.script = lambda request: facts(keep=[n for text, n in items_of(request).items() if "kayak" not in text])
+    before = items(summarised)
+    summarised.say("That kayak I lent to Henrique is not worth remembering.", speaker="Ana")
+    summarised.compress(90)
+    assert before.keys() - items(summarised).keys() == {"kayak lent to Henrique"}
+
+
+def test_a_turn_that_an_item_replaces_is_not_shown_as_an_extract(diary, llm):
+    texts = ["I keep my spare Yale key under the Moroccan flowerpot.", "Ines has my spare key, as of this morning."]
+    llm.script = lambda _: facts(fact("Ines has spare key", 2, replaces=[1]))
+    memory = diary([*texts, *DIARY])
+    memory.compress(150)
+    assert "Ines has spare key" in items(memory)
+    assert "flowerpot" not in memory.context().text
 
 
 def test_erasure_takes_one_item_from_its_line_in_every_version(summarised):
@@ -172,7 +189,6 @@ def test_only_the_users_own_event_makes_an_item_standing(make_engine, llm, role,
 def test_a_topic_whose_request_fails_keeps_its_share_as_extracts(summarised, llm):
     llm.script = lambda _: error(503, "busy")
     summarised.say("I was diagnosed with a walnut allergy on 3 June.", speaker="Ana")
-    summarised.say("I moved my pension of 48,000 euros to Montepio.", speaker="Ana")
     summarised.compress(70)
     assert "walnut" in summarised.context().text
     assert "greyhound Pixel" in items(summarised)

@@ -45,7 +45,8 @@ def fold(material: Material, topics: Topics, budget: int, count: Count) -> Folde
     entries, _, tokens = trim(in_order_of_need(plan.entries(fits)), budget, count)
     for entry in entries:
         entry_tokens(entry, count)
-    return Folded(entries, tokens, next_pool(material, plan.selection, budget) | plan.cited)
+    cited = {source.key for item in plan.items if item.entry.note.item for source in item.sources}
+    return Folded(entries, tokens, next_pool(material, plan.selection, budget) | cited)
 
 
 class _Plan:
@@ -58,9 +59,11 @@ class _Plan:
             self.of_event[candidate.passage.seq].append(candidate)
         self.items = items_of(material, topics) if material.summaries and not material.fits(budget, count) else []
         self.item_selection = ItemSelection(self.selection, count)
-        self.cited = {source.key for item in self.items for source in item.sources}
-        self.summarised = self.cited | material.summarised if self.items else set()
+        cited = {source.key for item in self.items for source in item.sources}
+        self.summarised = cited | material.summarised if self.items else set()
         """Keys of the passages that items stand for."""
+        self.untrue = {key for summary in material.summaries if self.items for key in summary.supersedes}
+        """Keys of the passages that items have replaced."""
         withdrawn = {one.passage.seq for one in material.statements if one.withdrawn}
         self.events = {s: e for s, e in material.whole_events.items() if s not in withdrawn and not e.replaced_by}
         """The events that may stand word for word."""
@@ -94,7 +97,7 @@ class _Plan:
             self._take_items(ruled)
         else:
             selection.give_each_topic_a_note(room)
-        selection.fill(room)
+        selection.fill(room, without=self.untrue)
         for seq in reversed(last_turns):
             # A pleasantry is kept only where the turn before it is, as it would otherwise seem to answer another.
             if seq not in self.whole and (self.events[seq].previous in self.whole or not self._is_pleasantry(seq)):
@@ -104,7 +107,7 @@ class _Plan:
         """Passages that no item stands for get their share of the budget as extracts. The items get the rest."""
         selection, telling, first = self.selection, self.material.telling, len(self.selection.taken)
         share = sum(own for key, own in telling.items() if key not in self.summarised) / (sum(telling.values()) or 1)
-        selection.fill(selection.spent + share * (self.budget - selection.spent), without=self.summarised)
+        selection.fill(selection.spent + share * (self.budget - selection.spent), self.summarised | self.untrue)
         left = [item for item in self.items if item.entry not in self.item_selection.ranks]
         # A wish that is standing in the user's own words is not told again, and one that found no room joins the body.
         left = [i for i in left if i.entry.note.part == "body" or any(s.seq not in ruled for s in i.sources)]

@@ -37,7 +37,7 @@ def items_of(material: Material, topics: Topics) -> list[Item]:
     holding = [summary for summary in holding if summary.subject or summary.passages[0] not in untrue]
     topic_of = topics_of_subjects(holding, topics)
     found = []
-    for summary in sorted(holding, key=lambda one: (-_importance(one, material), one.place, one.passages, one.text)):
+    for summary in sorted(holding, key=lambda s: (-_importance(s, material), s.place, -s.passages[-1], s.text)):
         sources = [material.by_key[key] for key in summary.passages]
         topic = topic_of.get(summary.subject) if summary.subject else topics.of_passage.get(sources[0].key)
         entry = _entry(summary, sources, topic, topics, summary.standing and users_own.issuperset(summary.passages))
@@ -72,7 +72,8 @@ def _importance(summary: Summary, material: Material) -> float:
 def _changes(summary: Summary, statements: Sequence[Candidate], material: Material) -> Iterator[Candidate]:
     said = claim_of(summary.text).terms
     for restated in (one for one in statements if one.claim.terms & said):
-        for change in restated.needed_for("change"):
+        # An item states its own frame. A summary that was written turn by turn may not.
+        for change in restated.needed_for("change") + ([] if summary.subject else restated.needed_for("frame")):
             unread = change.passage.key not in material.summarised
             if change.passage.key not in summary.passages and (unread or change in restated.replaced_by):
                 yield change

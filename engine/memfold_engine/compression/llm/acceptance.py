@@ -72,6 +72,7 @@ class Revision:
         succeeded = {old for proposal in self.proposals for old in proposal.succeeds} - self.kept
         texts = {(item.subject, item.text) for item in self.written}
         gone = [old for old in self.request.items if old in succeeded or (old.subject, old.text) in texts]
+        gone += [old for old in self.request.items if old not in self.kept and old not in gone and self._retracts(old)]
         room = self.request.share - sum(count(item.text) + 1 for item in (*self.kept, *self.written))
         for old in sorted(self.request.items, key=lambda item: (not item.standing, -item.importance, item.place)):
             if old not in self.kept and old not in gone:
@@ -80,6 +81,13 @@ class Revision:
                 if room < 0 and not self.mostly_refused and self.doubted.isdisjoint(old.passages):
                     gone.append(old)
         return gone
+
+    def _retracts(self, omitted: Summary) -> bool:
+        """A sound reply that leaves out an item which a new line speaks of means to, as after a request to forget."""
+        own = claim_of(omitted.text).terms
+        new = (turn for turn in self.request.turns if turn.key not in omitted.passages)
+        spoken_of = any(2 * len(own & claim_of(turn.text).terms) > len(own) for turn in new)
+        return spoken_of and bool(self.kept) and not self.refused
 
     def summarised(self) -> set[int]:
         """Keys of the turns that the items now stand for. The others fall back to extracts."""
