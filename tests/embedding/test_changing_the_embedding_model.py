@@ -104,4 +104,4 @@ def test_summaries_are_embedded_once_for_a_new_model(engine_with, embedder):
         embedder.status = lambda texts: seen.extend(texts) or 200
         for _ in range(3):
             memory.compress(100)
-    assert seen.count("Ben lent my kayak to Henrique.") == 1
+    assert seen.count("Ben: lent my kayak to Henrique") == 1

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from memfold import Client, Forbidden, Unauthorized
 from memfold_engine.storage.tables import summaries
-from tests.support.llm import ScriptedLlm
+from tests.support.llm import ScriptedLlm, error
 from tests.support.processes import Memfold, need, wait_until
 
 HERE = Path(__file__).parent
@@ -92,6 +92,13 @@ def test_the_llms_summaries_are_kept_for_later_runs(store, make_engine):
     assert {row.text for row in kept} >= {note["text"] for note in shown if note["kind"] == "summary"} != set()
     events = store.replies["default"]["/v1/users/ben/events"]["events"]
     assert len({key for row in kept for key in row.passages}) == len(events)
+
+
+def test_released_summaries_serve_while_the_llm_is_down(own_store):
+    own_store.llm.script = lambda _: error(503, "busy")
+    with own_store.client() as client:
+        assert client.compress("ben", 90, wait=True).llm_error
+        assert {note.item for note in client.context("ben").notes if note.kind == "summary"} == {False}
 
 
 def test_pins_still_hold(store):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.item_selection import ItemSelection
+from memfold_engine.compression.item_selection import ItemSelection, room_for_extracts
 from memfold_engine.compression.items import items_of
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.notes import cite, grouped, tied, whole_entry, write_note
@@ -105,9 +105,9 @@ class _Plan:
 
     def _take_items(self, ruled: set[int]) -> None:
         """Passages that no item stands for get their share of the budget as extracts. The items get the rest."""
-        selection, telling, first = self.selection, self.material.telling, len(self.selection.taken)
-        share = sum(own for key, own in telling.items() if key not in self.summarised) / (sum(telling.values()) or 1)
-        selection.fill(selection.spent + share * (self.budget - selection.spent), self.summarised | self.untrue)
+        selection, first = self.selection, len(self.selection.taken)
+        room = room_for_extracts(self.material.telling, self.summarised, self.budget - selection.spent)
+        selection.fill(selection.spent + room, without=self.summarised | self.untrue)
         left = [item for item in self.items if item.entry not in self.item_selection.ranks]
         # A wish that is standing in the user's own words is not told again, and one that found no room joins the body.
         left = [i for i in left if i.entry.note.part == "body" or any(s.seq not in ruled for s in i.sources)]

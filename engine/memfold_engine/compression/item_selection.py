@@ -1,6 +1,7 @@
 """Choosing the items of topic summaries. They are taken by the LLM's ranks, from the same budget as the extracts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from statistics import median
 
 from memfold_engine.compression.items import Item
 from memfold_engine.compression.selection import Selection
@@ -8,6 +9,18 @@ from memfold_engine.prompt.packing import entry_tokens
 from memfold_engine.prompt.rendering import Opening, openings
 from memfold_engine.text.claims import claim_of
 from memfold_engine.values import Count, Entry
+
+# The share of a few passages is less than one line, so a telling one is given room for a line or two.
+_TWO_LINES_TOKENS, _MOST_FOR_TWO_LINES = 60, 0.4
+
+
+def room_for_extracts(telling: Mapping[int, float], summarised: Collection[int], room: int) -> float:
+    """The part of `room` that is due to the passages that no item stands for, by how much they have to tell."""
+    rest = [own for key, own in telling.items() if key not in summarised]
+    share = room * sum(rest) / (sum(telling.values()) or 1)
+    if rest and max(rest) >= median(telling.values()):
+        return max(share, min(_TWO_LINES_TOKENS, _MOST_FOR_TWO_LINES * room))
+    return share
 
 
 class ItemSelection:
