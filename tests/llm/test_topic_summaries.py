@@ -125,9 +125,13 @@ def test_what_the_user_asks_to_forget_leaves_the_items_and_is_not_sent_again(mak
 
 
 def test_an_item_goes_if_the_llm_leaves_it_out_after_a_turn_about_it(summarised, llm):
-    llm.script = lambda request: facts(keep=[n for text, n in items_of(request).items() if "kayak" not in text])
+    def script(request):
+        kept = [number for text, number in items_of(request).items() if "kayak" not in text]
+        return facts(fact("has canoe", lines_of(request)[-1][0]), keep=kept)
+
+    llm.script = script
     before = items(summarised)
-    summarised.say("That kayak I lent to Henrique is not worth remembering.", speaker="Ana")
+    summarised.say("That kayak I lent to Henrique is not worth remembering. I have a canoe.", speaker="Ana")
     summarised.compress(90)
     assert before.keys() - items(summarised).keys() == {"kayak lent to Henrique"}
 

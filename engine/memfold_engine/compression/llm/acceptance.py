@@ -87,7 +87,7 @@ class Revision:
         own = claim_of(omitted.text).terms
         new = (turn for turn in self.request.turns if turn.key not in omitted.passages)
         spoken_of = any(2 * len(own & claim_of(turn.text).terms) > len(own) for turn in new)
-        sound = not self.refused and bool(self.kept or self.proposals or len(self.request.items) == 1)
+        sound = not self.refused and bool(self.kept or self.proposals)
         return spoken_of and sound
 
     def summarised(self) -> set[int]:
