@@ -37,8 +37,9 @@ def test_extracts_take_the_place_of_a_useless_reply(diary, llm, reply, reason):
     memory = diary()
     run = memory.compress(100)
     assert (run.state, run.cost.replies_refused, refusals(reason)) == ("done", {reason: 1}, before + 1)
-    assert summaries(memory) == []
-    assert "Pixel" in memory.context().text
+    without = diary(user="ben", llm_url=None)
+    without.compress(100)
+    assert memory.context().text == without.context().text != ""
 
 
 @pytest.mark.parametrize("reasoning", ["<think>Secret musing {x}.</think>\n", "Secret musing.\n</think>\n\n"])
@@ -62,7 +63,9 @@ def test_what_the_llm_leaves_out_stays_as_extracts(diary, llm):
     llm.script = lambda _: facts(fact("paid for a cello", 2))
     memory = diary()
     assert memory.compress(100).cost.notes_accepted == 1
-    assert all(detail in memory.context().text for detail in ("340 euros", "Pixel", "Braga"))
+    extracts = [note.text for note in memory.context().notes if not note.item]
+    assert len(extracts) >= 4
+    assert any("340 euros" in text for text in extracts)
 
 
 def test_a_refused_note_is_counted_and_the_others_are_kept(diary, llm):
