@@ -63,7 +63,7 @@ def test_a_query_finds_the_days_that_it_names_on_the_users_own_clock(diary):
 
 
 def test_what_was_told_of_those_days_later_is_found_too(diary):
-    found = diary.recall("What happened last week?", top=2).text
+    found = " ".join(note.text for note in diary.recall("What happened last week?").notes[:2])
     assert "molar" in found
     assert "heron" in found
 

@@ -35,7 +35,7 @@ def test_nonsense_finds_nothing_and_an_unrelated_question_finds_little(chat):
     for query in ("qwpf zxcvb mnbvk", "jjjjkkkk", "ыфвап ролдж", "量子纠缠"):
         assert chat.recall(query).notes == [], query
     for query in ("How is tungsten smelted?", "Who was the last Byzantine emperor?"):
-        assert len(chat.recall(query).notes) <= 3, query
+        assert len(chat.recall(query).notes) <= 5, query  # A few guesses, with what the last of them needs.
 
 
 def test_a_real_question_is_answered_in_any_script_and_without_a_shared_word(chat):

@@ -7,6 +7,7 @@ from memfold_engine.ingest import stream_entries
 from memfold_engine.runs import turns
 from memfold_engine.text.claims import claim_of
 from memfold_schemas.events import STREAM
+from tests.support.chats import errands
 from tests.support.engines import Memory, example_chat
 from tests.support.llm import ScriptedLlm, fact, facts, lines_of
 from tests.support.processes import free_port
@@ -107,7 +108,7 @@ def test_erasing_an_event_reaches_the_dead_letter_that_conflicted_with_it(ana):
 
 
 def test_the_other_digests_survive_in_an_old_version(ana):
-    ana.send([*example_chat(60), {"text": "Hello.", "time": "2027-01-01T00:00:00Z"}])
+    ana.send([*errands(0, 0), *errands(12, 1), {"text": "Hello.", "time": "2027-01-01T00:00:00Z"}])
     ana.compress(200)
     digests = [note for note in ana.version().notes if note.kind == "digest"]
     erased = digests[0].sources[0]

@@ -81,7 +81,11 @@ def test_what_was_stored_reads_as_the_release_read_it(store, kind):
     assert len(recorded) > 1
     for (key, path), old in recorded.items():
         old = {name: value for name, value in old.items() if name != "topics"}  # The map is drawn, and not stored.
-        assert only_as_in(old, store.get(path, key)) == old, path
+        new = store.get(path, key)
+        if kind == "/versions/":  # The order of the notes is not stored either, and pins now come first.
+            for version in (old, new):
+                version["notes"] = sorted(version["notes"], key=lambda note: (note["time"], note["text"]))
+        assert only_as_in(old, new) == old, path
 
 
 def test_the_llms_summaries_are_kept_for_later_runs(store, make_engine):

@@ -37,6 +37,7 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
     likeliest: dict[tuple[Candidate, Candidate], float] = defaultdict(float)
     for old, new, chance in (*links.corrects, *links.changes, *plain):
         likeliest[old, new] = max(likeliest[old, new], chance)
+    likeliest |= dict.fromkeys(_confirmed(plain, links.changes), 1.0)
     rivals = [[link for link in own if link[2] >= own[0][2] / 2] for own in by_earlier(changes)]
     for own in (*by_earlier(corrections), *rivals):
         for old, new, _ in own[:_MOST_CHANGES]:
@@ -50,6 +51,12 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
             ):
                 old.replaced_by.append(new)
     _tie_echoes(statements)
+
+
+def _confirmed(plain: Sequence[Link], learned: Sequence[Link]) -> set[tuple[Candidate, Candidate]]:
+    """A change is clear when the words show it, the speaker announces it, and the learned model agrees."""
+    announced = {(old, new) for old, new, _ in plain if new.language.change.search(new.said)}
+    return announced & {(old, new) for old, new, chance in learned if chance >= _PLAIN_UPDATE}
 
 
 def _second_thoughts(stated: Sequence[Candidate]) -> Iterator[Link]:

@@ -58,7 +58,8 @@ def shorten_blocks(candidates: Sequence[Candidate], budget: int, count: Count) -
         first, rows = block, block.text.splitlines()
         if count(GUTTER.join(rows)) > (room := budget - _FRAME_TOKENS) or _goes_on(block):
             totals = accumulate(count(GUTTER + row) for row in rows)
-            kept = rows[: max(1, sum(total <= room // 2 for total in totals))]
+            fewest = 2 if rows[0].startswith(("```", "~~~")) else 1
+            kept = rows[: max(fewest, sum(total <= room // 2 for total in totals))]
             # On a line of its own, where it cannot be read as a cell or as code.
             remark = f"(the start of a long {'table' if _TABLE_ROW.match(rows[-1]) else 'listing'})"
             block.text = "\n".join([*kept, remark])

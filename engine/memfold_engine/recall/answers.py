@@ -9,6 +9,7 @@ from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.notes import tied, write_note
 from memfold_engine.prompt.packing import Needs, Prompt
 from memfold_engine.prompt.rendering import OUTDATED
+from memfold_engine.recall.ranking import GUESSES, are_guesses
 from memfold_engine.recall.ties import Ties
 from memfold_engine.text.claims import claim_of, own_day
 from memfold_engine.text.languages import any_language
@@ -29,9 +30,10 @@ def pack_recall(
 ) -> None:
     """The best hits stay word for word. With `condense`, the others are cut to what they state if not all fit."""
     packer = _Packer(query, ranked, ties, prompt, top, condense)
-    misses = 0
+    # What a guess needs counts towards the few notes that a poor match may fill.
+    misses, enough = 0, min(top or math.inf, GUESSES if are_guesses(ranked) else math.inf)
     for entry in packer.in_order():
-        if len(prompt.entries) == top or misses == _MOST_MISSES:
+        if len(prompt.entries) >= enough or misses == _MOST_MISSES:
             return
         if not packer.add(entry):
             misses += prompt.budget - prompt.spent < 50

@@ -28,7 +28,7 @@ _ALIKE, _NEWEST = 0.7, 0.4
 _MOST_ALIKE = 5
 # These are scores.
 _LEAST_SCORE, _CONVINCING = 0.1, 0.65
-_GUESSES = 3
+GUESSES = 3
 
 
 def rank(query: Query, entries: Sequence[Entry]) -> list[Entry]:
@@ -51,11 +51,16 @@ def scored(entry: Entry, score: float) -> Entry:
     return replace(entry, note=entry.note.model_copy(update={"score": round(score, 3)}))
 
 
+def are_guesses(ranked: Sequence[Entry]) -> bool:
+    """Whether even the best hit is too weak to have been kept on its own merit."""
+    return max((entry.note.score or 0.0 for entry in ranked), default=0.0) < _CONVINCING / 2
+
+
 def _worth_showing(ranked: list[Entry]) -> list[Entry]:
     """The weaker the best hit is, the less likely the others are to help. A few guesses are kept all the same."""
     scores = [entry.note.score or 0.0 for entry in ranked]
     needed = max(_LEAST_SCORE, _CONVINCING - max(scores))
-    return [entry for at, entry in enumerate(ranked) if scores[at] >= (_LEAST_SCORE if at < _GUESSES else needed)]
+    return [entry for at, entry in enumerate(ranked) if scores[at] >= (_LEAST_SCORE if at < GUESSES else needed)]
 
 
 def _from_neighbours(entries: Sequence[Entry], own: Vector) -> Vector:
