@@ -16,7 +16,7 @@ from memfold_engine.values import Passage
 
 # A statement needs a subject from this chance up. A longer statement says more by itself. Less doubt is enough for one
 # that has a pronoun, or that is itself another's subject.
-_DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.55, 0.33, 0.25, -0.2
+_DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.72, 0.33, 0.25, -0.2
 _SHORT_BYTES, _LONG_BYTES = 50, 150
 _SECOND_SUBJECT = 0.3
 # A machine's reply offers many statements that could be meant, and few that are. Only a brief reaction is about one.

@@ -19,14 +19,14 @@ from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms_of_word, words
 from memfold_engine.values import Passage, Vector, centre
 
-_ANSWERS_A_QUESTION, _IS_ELABORATED = 1.7, 1.3
+_ANSWERS_A_QUESTION, _IS_ELABORATED = 1.4, 1.3
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 _OUTDATED = 0.6
 # What a learned signal adds when it is certain.
 _STANDING, _CHANGE, _ACCEPTED = 2, 2, 20
 # How strongly the chance of being a fact counts. Much of what a user types to an assistant is a request, and no fact.
-_FACT, _FACT_OF_A_USER = 0.4, 0.8
+_FACT, _FACT_OF_A_USER = 0.15, 0.8
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15
 
