@@ -99,3 +99,11 @@ def test_no_note_is_shown_without_the_notes_that_it_needs(engine, seed):
 def test_a_value_keeps_the_request_for_it_though_that_has_no_question_mark(memory):
     scene = [assistant("Give me your shoe size."), {"text": "Forty-two.", "importance": 1.0}]
     assert "“Give me your shoe size.” — Forty-two." in compressed(memory, sittings(scene), 250).text
+
+
+@pytest.mark.parametrize("budget", [120, 250, 400])
+def test_a_short_answer_brings_its_question_once_and_no_remark_that_came_with_it(memory, budget):
+    scene = ["The boiler broke down again.", assistant("Poor you. Shall I look for a plumber?"), "Yes."]
+    text = compressed(memory, sittings(*raised([scene], "Yes.")), budget).text
+    assert text.count("Shall I look for a plumber?") == 1
+    assert "Poor you" not in text

@@ -16,11 +16,14 @@ from memfold_engine.values import Passage
 
 # A statement needs a subject from this chance up. A longer statement says more by itself. Less doubt is enough for one
 # that has a pronoun, or that is itself another's subject.
-_DEPENDS, _DEPENDS_OF_A_USER, _IF_LONG, _IF_EASED = 0.72, 0.33, 0.25, -0.2
+_DEPENDS, _DEPENDS_OF_A_MACHINE, _DEPENDS_OF_A_USER = 0.72, 0.55, 0.33
+_IF_LONG, _IF_EASED = 0.25, -0.2
 _SHORT_BYTES, _LONG_BYTES = 50, 150
 _SECOND_SUBJECT = 0.3
 # A machine's reply offers many statements that could be meant, and few that are. Only a brief reaction is about one.
 _IN_A_REPLY, _REACTION_BYTES, _PLAINLY_IN_A_REPLY = 0.4, 40, 0.7
+# A machine's remark with so few terms, such as "Sounds rough.", gives nothing a subject.
+_REMARK_TERMS = 2
 _FRAMED, _FRAME_SIGNAL, _PLAINLY_FRAMED = 0.04, 0.12, 0.6
 _LIKELY_FRAME = 0.15
 _ACCEPTED, _ASSENT_SIGNAL, _SAID_YES = 0.15, 0.1, 0.6
@@ -42,6 +45,7 @@ def find_needs(statements: Sequence[Candidate]) -> None:
     _tie_subjects(links.refers)
     _tie_by_layout(of_passage)
     _tie_questions(statements)
+    _ask_once(statements)
     withdraw_forgotten(statements, links.forgets)
 
 
@@ -51,7 +55,7 @@ def _tie_subjects(links: Sequence[Link]) -> None:
     for own in sorted(by_later(links), key=lambda own: own[0][1].order, reverse=True):
         statement = own[0][1]
         # An answer has its question written into it, so it needs only what the question was about.
-        others = [link for link in own if statement.form != "answer" or link[0].said not in statement.said]
+        others = [link for link in own if statement.form != "answer" or _led_to_the_question(link[0], statement)]
         ranked = sorted(
             ((_as_subject(other, statement, chance), other) for other, _, chance in others), key=lambda pair: -pair[0]
         )
@@ -64,6 +68,12 @@ def _tie_subjects(links: Sequence[Link]) -> None:
                     is_a_subject.add(subject)
 
 
+def _led_to_the_question(other: Candidate, answer: Candidate) -> bool:
+    """A machine asks about the turn that it has just read."""
+    question = answer.supports[1]
+    return other.said not in answer.said and (not question.is_machine or other.passage.seq >= (question.previous or 0))
+
+
 def _depends(statement: Candidate, referring: float, is_a_subject: bool) -> bool:
     dependent = statement.signals.dependent
     if statement.form == "answer":
@@ -73,7 +83,8 @@ def _depends(statement: Candidate, referring: float, is_a_subject: bool) -> bool
     language = statement.language
     pronoun = statement.passage.is_user and not language.third_person.isdisjoint(words(statement.said))
     eased = is_a_subject or (pronoun and length < 1) or language.refers_back.match(statement.said) is not None
-    least = (_DEPENDS_OF_A_USER if statement.passage.is_user else _DEPENDS) + _IF_LONG * length + _IF_EASED * eased
+    least = _DEPENDS_OF_A_MACHINE if statement.passage.is_machine else _DEPENDS
+    least = (_DEPENDS_OF_A_USER if statement.passage.is_user else least) + _IF_LONG * length + _IF_EASED * eased
     return bool((referring * dependent) ** 0.5 >= least and (eased or dependent >= least - 0.05))
 
 
@@ -85,9 +96,16 @@ def _as_subject(subject: Candidate, statement: Candidate, chance: float) -> floa
         return 0
     if subject.form == "question" or subject.alone or subject.passage.is_tool:
         return chance
+    if _is_a_remark(subject):
+        return 0
     reacts = len(statement.said.encode()) <= _REACTION_BYTES and statement.signals.dependent >= _PLAINLY_IN_A_REPLY
     reacts |= statement.language.refers_back.match(statement.said) is not None and bool(subject.claim.names)
     return chance * _IN_A_REPLY * (reacts or chance >= _PLAINLY_IN_A_REPLY)
+
+
+def _is_a_remark(statement: Candidate) -> bool:
+    claim = statement.claim
+    return len(claim.terms) <= _REMARK_TERMS and not (claim.names or claim.numbers)
 
 
 def _tie_frames(links: Sequence[Link]) -> None:
@@ -104,7 +122,8 @@ def _tie_decisions(links: Sequence[Link], of_passage: Mapping[Passage, Sequence[
     """An assent that does not name what it accepts makes one decision with the assistant's proposal."""
     by_turn: dict[Passage, list[Link]] = defaultdict(list)
     for link in links:
-        asked = link[0].form == "question" and of_passage[link[1].passage][0].form == "answer"
+        answered = of_passage[link[1].passage][0].form == "answer"
+        asked = answered and (link[0].form == "question" or _is_a_remark(link[0]))
         if link[0].passage.is_machine and not (link[0].passage.is_tool or asked) and link[1].passage.is_user:
             by_turn[link[1].passage].append(link)
     for turn, own in by_turn.items():
@@ -135,6 +154,20 @@ def _tie_questions(statements: Sequence[Candidate]) -> None:
         question, reply = asked.passage, answer.passage
         if asked.form == "question" and question.is_machine and reply.is_user and reply.shares_a_sitting(question):
             asked.need(answer, "subject")
+
+
+def _ask_once(statements: Sequence[Candidate]) -> None:
+    """Whatever needs a machine's question gets it from the answer that has the question written into it."""
+    holder = {
+        asked: answer
+        for asked, answer in pairwise(statements)
+        if answer.form == "answer" and asked.passage.is_machine and asked.said in answer.said
+    }
+    for statement in statements:
+        for asked in [other for other in statement.needs if other in holder]:
+            statement.need(holder[asked], statement.needs.pop(asked))
+            for other, why in asked.needs.items():
+                holder[asked].need(other, why)
 
 
 def _tie_by_layout(of_passage: Mapping[Passage, Sequence[Candidate]]) -> None:

@@ -62,6 +62,8 @@ def weigh_together(candidates: Sequence[Candidate], passages: Sequence[Passage],
     """Give each weighed candidate its final salience, now that repeats and changes are known."""
     for candidate in candidates:
         candidate.salience = max(telling.salience for telling in (candidate, *candidate.absorbed))
+        if any(other.form == "answer" and candidate.said in other.said for other in candidate.needed_for("subject")):
+            candidate.salience = 0  # The answer has this question written into it.
     _favour_the_unusual(candidates, passages, topic_of)
     for old in candidates:
         for new in old.replaced_by:

@@ -93,7 +93,7 @@ class Selection:
         """The candidates that have no topic count as one, since the rarest subjects are among them."""
         best: dict[int | None, tuple[float, Candidate]] = {}
         for candidate in self._candidates:
-            if candidate.topic is None or not self._topic_spent[candidate.topic]:
+            if candidate.salience and (candidate.topic is None or not self._topic_spent[candidate.topic]):
                 score = self._score(self._with_needs([candidate]))
                 if score > best.get(candidate.topic, (0.0,))[0]:
                     best[candidate.topic] = score, candidate

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import RootModel, StrictBool
 
 from memfold_engine.compression.llm.checks import first_failure
+from memfold_engine.compression.llm.prompts import inert
 from memfold_engine.compression.llm.replies import Refused, parse
 from memfold_engine.prompt.rendering import heading, line
 from memfold_engine.text.claims import claim_of
@@ -33,8 +34,6 @@ _NEIGHBOURS = 5
 _STRANGE_NAMES = ("Tavish", "Oriel", "Zanzibar", "Quenby", "Ulverston", "Isaura")
 # Spelt out because strftime follows the process's locale.
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-# A chat template's markers, such as <|im_end|> or [INST], would end the user's turn if an event held one.
-_MARKER = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
 
 
 class Item(NamedTuple):
@@ -96,7 +95,7 @@ def _request(items: Sequence[Item]) -> str:
     for number, item in enumerate(items, 1):
         cited = ",".join(map(str, sorted({numbers[source.key] for source in item.sources})))
         rows.append(" ".join(f"{number}. [{cited}] ({item.subject}) {item.text}".split()))
-    return _MARKER.sub(lambda marker: f"{marker[0]} ", "\n".join(rows))
+    return inert("\n".join(rows))
 
 
 def _controls(items: Sequence[Item], chance: random.Random) -> Iterator[Item]:
