@@ -31,7 +31,9 @@ def steps_of_a_turn_of_chat(memory):
     return len(steps)
 
 
-def test_writing_an_event_and_reading_a_context_do_not_read_the_whole_history(engine):
+def test_writing_an_event_and_reading_a_context_do_not_read_the_whole_history(make_engine):
+    """A context reads new events as far as the threshold for a run, which both histories are past."""
+    engine = make_engine(max_tokens=100, target_tokens=50)
     short, long = Memory(engine, "short"), Memory(engine, "long")
     for memory, count in ((short, 30), (long, 3000)):
         memory.send({"text": f"Event {number}", "id": number} for number in range(count))

@@ -47,7 +47,7 @@ def weigh(
             candidate, in_history, before, _by_another(following.get(passage.seq), passage)
         )
         elaborated = any(after.needs.get(candidate) == "subject" for after in candidates[at + 1 : at + 2])
-        answering = before and not passage.is_machine and last_question(before)
+        answering = not passage.is_machine and (candidate.form == "answer" or (before and last_question(before)))
         factors = {
             "answers a question": _ANSWERS_A_QUESTION if answering else 1,
             "is elaborated": _IS_ELABORATED if elaborated else 1,
