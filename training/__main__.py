@@ -14,12 +14,13 @@ from memfold_engine.compression.extracts import as_candidate
 from memfold_engine.compression.learned import far_pairs, near_pairs, weights
 from memfold_engine.compression.learned.features import SIZE, features_of
 from memfold_engine.compression.learned.signals import Signals, blend, vector_share
+from memfold_engine.compression.learned.situations import AREAS
 from memfold_engine.compression.learned.traits import Traits
 from memfold_engine.models.embedder import load_embedder
 from memfold_engine.settings import Settings
 from memfold_engine.storage.identities import PROBE_TEXT
 from memfold_engine.text.detection import language_of
-from training.scenes import histories, read_scenes, text_of
+from training.scenes import histories, read_scenes, read_situations
 
 FOLDS = 5
 SIGNALS = {"standing": "s", "dependent": "d", "change": "c", "forgetting": "x", "frame": "f", "assent": "y"}
@@ -44,36 +45,56 @@ def wording_rows(turns):
     return rows
 
 
-def fit_linear(rows, labels, by_machine):
-    """A column of weights for each signal, with the bias last. Only a machine's lines teach what a proposal is."""
+def fit_linear(rows, labels, taught):
+    """A column of weights for each column of labels, with the bias last. `taught` marks the labels to learn from."""
     columns = []
-    for name, column in zip(Signals._fields, labels.T, strict=True):
-        taught = by_machine if name == "proposal" else slice(None) if name == "dependent" else ~by_machine
-        model = LogisticRegression(solver="liblinear", dual=True, tol=0.1, random_state=0).fit(
-            rows[taught], column[taught]
-        )
+    for column, own in zip(labels.T, taught.T, strict=True):
+        model = LogisticRegression(solver="liblinear", dual=True, tol=0.1, random_state=0).fit(rows[own], column[own])
         columns.append(np.append(model.coef_, model.intercept_))
     return np.array(columns).T
 
 
-def train_signals(rows, labels, lines):
-    """The model, and each line's logits from a model that has not seen its scene. The pair models learn from those."""
-    by_machine, fold = np.array([line.who in "at" for line in lines]), np.array([line.scene % FOLDS for line in lines])
+def train_linear(rows, labels, taught, fold):
+    """The model, and each line's logits from a model that has not seen its fold. The pair models learn from those."""
     unseen = np.zeros(labels.shape)
     for held in range(FOLDS):
-        model = fit_linear(rows[fold != held], labels[fold != held], by_machine[fold != held])
+        model = fit_linear(rows[fold != held], labels[fold != held], taught[fold != held])
         unseen[fold == held] = rows[fold == held] @ model[:-1] + model[-1]
-    model = fit_linear(rows, labels, by_machine)
+    model = fit_linear(rows, labels, taught)
     fields = model[:SIZE] * WORDING, model[SIZE:-1] * VECTOR, model[-1]
     return weights.Linear(*fields), unseen
 
 
-def signals_by_line(name, logits, labels, lines):
-    by_machine, chances = np.array([line.who in "at" for line in lines]), weights.chance(logits)
-    for at, signal in enumerate(Signals._fields):
-        own = by_machine == (signal == "proposal")
-        report(f"{name}: {signal}", labels[own, at], chances[own, at])
-    return dict(zip(lines, chances.tolist(), strict=True))
+def train_scorer(name, columns, turns, vectors, labels, taught):
+    """The scorer's two models by name, and each line's chances with and without a vector."""
+    lines = [line for _, turn in turns for line in turn]
+    shares = np.array([[vector_share(line.text, passage)] for passage, turn in turns for line in turn])
+    embedded = VECTOR * shares**0.5 * np.array([vectors[passage.text] for passage, turn in turns for _ in turn])
+    wording, fold = wording_rows(turns), np.array([line.scene % FOLDS for line in lines])
+    with_vector, by_vector = train_linear(sparse.hstack([wording, embedded], "csr"), labels, taught, fold)
+    words_only, by_words = train_linear(wording, labels, taught, fold)
+    chances = {True: weights.chance(blend(by_words, by_vector, shares)), False: weights.chance(by_words)}
+    for has_vector, own in chances.items():
+        for at, column in enumerate(columns):
+            title = f"{'with a vector' if has_vector else 'words only'}: {column}"
+            report(title, labels[taught[:, at], at], own[taught[:, at], at])
+    models = {f"{name}.with_vector": with_vector, f"{name}.words_only": words_only}
+    return models, {has_vector: dict(zip(lines, own.tolist(), strict=True)) for has_vector, own in chances.items()}
+
+
+def train_signals(scenes, turns, vectors):
+    """Only a machine's lines teach what a proposal is, and all lines teach what depends on another."""
+    lines = [line for _, turn in turns for line in turn]
+    machine = np.array([line.who in "at" for line in lines])
+    special = {"proposal": machine, "dependent": np.ones_like(machine)}
+    taught = np.array([special.get(name, ~machine) for name in Signals._fields]).T
+    return train_scorer("signals", Signals._fields, turns, vectors, signal_labels(scenes, lines), taught)
+
+
+def train_situations(turns, vectors):
+    turns = [(passage, turn) for passage, turn in turns if not passage.is_machine]
+    labels = np.array([[line.area == area for area in AREAS] for _, turn in turns for line in turn])
+    return train_scorer("situations", AREAS, turns, vectors, labels, np.ones_like(labels))[0]
 
 
 def link_labels(earlier, later, links):
@@ -112,22 +133,14 @@ def report(name, truth, chances):
 
 
 def main():
-    scenes = read_scenes()
+    scenes, labelled = read_scenes(), read_situations()
     embedder = load_embedder(Settings.model_construct())
-    texts = sorted({text_of(turn) for scene in scenes for turn in scene.turns()})
-
-    vectors = dict(zip(texts, embedder.embed(texts), strict=True))
     turns = [pair for history in histories(scenes, 0) for pair in history]
-    lines = [line for _, turn in turns for line in turn]
-    shares = np.array([[vector_share(line.text, passage)] for passage, turn in turns for line in turn])
-    embedded = VECTOR * shares**0.5 * np.array([vectors[passage.text] for passage, turn in turns for _ in turn])
-    wording, labels = wording_rows(turns), signal_labels(scenes, lines)
+    texts = sorted({passage.text for passage, _ in turns + labelled})
+    vectors = dict(zip(texts, embedder.embed(texts), strict=True))
     print("| model | positives | average precision |\n| --- | --- | --- |")
-    models, signals = {}, {}
-    models["with_vector"], by_vector = train_signals(sparse.hstack([wording, embedded], "csr"), labels, lines)
-    models["words_only"], by_words = train_signals(wording, labels, lines)
-    signals[True] = signals_by_line("with a vector", blend(by_words, by_vector, shares), labels, lines)
-    signals[False] = signals_by_line("words only", by_words, labels, lines)
+    models, signals = train_signals(scenes, turns, vectors)
+    models |= train_situations(turns + labelled, vectors)
     for name, module, find, deals in (
         ("near", near_pairs, near_pairs.near_pairs, 3),
         ("far", far_pairs, far_pairs.far_pairs, 6),

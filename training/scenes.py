@@ -9,8 +9,8 @@ from pathlib import Path
 
 from memfold_engine.values import Passage, passage_key
 
-FOLDER = Path(__file__).with_name("scenes")
-_LINE = re.compile(r"(\d+) ([uatpq+]) ([012])((?: [sdcxfiy](?:>\d+)?)*) \| (.+)")
+FOLDER, SITUATIONS = Path(__file__).with_name("scenes"), Path(__file__).with_name("situations")
+_LINE = re.compile(r"(\d+) ([uatpq+]) ([012])((?: [sdcxfiy](?:>\d+)?)*)(?: @(\w+))? \| (.+)")
 _VOICES = {
     "u": ("user", "user"),
     "a": ("assistant", "assistant"),
@@ -31,6 +31,8 @@ class Line:
     worth: int
     tags: set[tuple[str, int]]
     """Each with the number of the line that it points at, or 0."""
+    area: str | None
+    """The area of life in which it tells the speaker's situation."""
     text: str
 
     def has(self, tag):
@@ -61,6 +63,15 @@ def read_scenes():
     return [_scene(number, block.strip().splitlines()) for number, block in enumerate(blocks)]
 
 
+def read_situations():
+    """The sentences that are labelled only with an area of life, each as a turn of its own."""
+    rows = [row for file in sorted(SITUATIONS.glob("*.txt")) for row in file.read_text("utf-8").splitlines()]
+    return [
+        (Passage(0, "", text, _START, *_VOICES["u"]), [Line(number, 1, "u", 1, 0, 2, set(), area, text)])
+        for number, (area, text) in enumerate(row.split(" | ", 1) for row in rows)
+    ]
+
+
 def _scene(number, rows):
     lines, who, turn, sitting = [], "u", 0, 0
     for row in filter(str.strip, rows[1:]):
@@ -72,7 +83,7 @@ def _scene(number, rows):
         if found[2] != "+":
             who, turn = found[2], turn + 1
         tags = {(tag[0], int(tag[2:] or 0)) for tag in found[4].split()}
-        lines.append(Line(number, int(found[1]), who, turn, sitting, int(found[3]), tags, found[5].strip()))
+        lines.append(Line(number, int(found[1]), who, turn, sitting, int(found[3]), tags, found[5], found[6].strip()))
     return Scene(number, rows[0].strip(), lines)
 
 

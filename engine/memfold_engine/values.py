@@ -18,7 +18,7 @@ Count = Callable[[str], int]
 
 PART_BITS = 16
 # The longest silence within a sitting. A conversation's id is evidence too, so with one a reply may come the next day.
-_PAUSE, _PAUSE_IN_A_CONVERSATION = timedelta(hours=3), timedelta(hours=24)
+PAUSE, _PAUSE_IN_A_CONVERSATION = timedelta(hours=3), timedelta(hours=24)
 _MACHINE_ROLES = frozenset(("assistant", "ai", "bot", "model", "system", "developer", "tool", "function"))
 _TOOL_ROLES, _USER_ROLES = frozenset(("tool", "function")), frozenset(("user", "human"))
 
@@ -95,7 +95,7 @@ class Passage:
         return self.time, self.key
 
     def shares_a_sitting(self, other: "Passage") -> bool:
-        pause = _PAUSE_IN_A_CONVERSATION if self.conversation else _PAUSE
+        pause = _PAUSE_IN_A_CONVERSATION if self.conversation else PAUSE
         return self.conversation == other.conversation and abs(self.time - other.time) <= pause
 
 

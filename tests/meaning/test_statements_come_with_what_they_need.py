@@ -13,6 +13,7 @@ from tests.meaning.histories import assistant, compressed, sittings
 # The scenes, words that mislead alone, and the words that must then be shown too.
 NEEDS = {
     "correction": ([["My locker code is 5512.", "Sorry, I meant 5521."]], "5512", "5521"),
+    "corrected": ([["The plumber comes on Monday.", "Oops, I meant Friday."]], "Friday", "plumber"),
     "update": ([["My rent is 870 euros."], ["My rent is 940 euros now."]], "870", "940"),
     "ending": ([["The doctor put me on ramipril."], ["I stopped taking ramipril."]], "put me on", "stopped"),
     "subject": ([["I bought a used piano on Saturday.", "It cost 1,350 euros."]], "1,350", "piano"),
@@ -25,6 +26,31 @@ NEEDS = {
         [["Which database should I use?", assistant("I recommend MariaDB for this."), "Okay, let's go with that."]],
         "go with that",
         "MariaDB",
+    ),
+    "job": (
+        [["I'm a welder at Brightwell Marine."], ["I start my new job at the quarry on Monday."]],
+        "Brightwell",
+        "quarry",
+    ),
+    "swap": (
+        [["For the hall we picked terracotta tiles at 48 euros."], ["Cancel the terracotta, the floor won't take it."]],
+        "48 euros",
+        "Cancel",
+    ),
+    "relative": (
+        [["My nephew Jorrit coaches rowing in Delft."], ["Had lunch with Jorrit, who sells boats these days."]],
+        "rowing",
+        "boats",
+    ),
+    "lead": (
+        [["The ferry company cancelled our crossing.", assistant("What a nuisance."), "We were paid 212 euros."]],
+        "212",
+        "ferry",
+    ),
+    "reply": (
+        [["What is the boiling point of ethanol?", assistant("About 78 degrees Celsius.") | {"importance": 1.0}]],
+        "78",
+        "ethanol",
     ),
     "German": ([["Mein Flug geht am 12. März.", "Entschuldigung, ich meinte den 21. März."]], "12. März", "21. März"),
     "Spanish": ([["La cena es el lunes a las 8.", "Perdón, quise decir el martes."]], "lunes", "martes"),
@@ -70,7 +96,7 @@ def test_needs_hold_over_runs_that_no_longer_read_every_passage(memory, monkeypa
     events = sittings(*scenes, others=150)
     for start in range(0, len(events), 30):
         context = compressed(memory, events[start : start + 30], 250)
-        assert_needs_hold(context.text, [kind for kind in NEEDS if kind not in ("update", "ending")])
+        assert_needs_hold(context.text, [kind for kind, (scenes, *_) in NEEDS.items() if len(scenes) == 1])
     assert_needs_hold(context.text, NEEDS)
     assert any(alone in context.text for _, alone, _ in NEEDS.values())
 

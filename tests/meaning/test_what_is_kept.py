@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -128,3 +128,12 @@ def test_the_context_sent_back_does_not_fill_the_memory(memory, wrap):
     echoed = [note.text for note in context.notes if note.speaker == "system"]
     assert sum(map(len, echoed)) < 120, echoed
     assert len(context.notes) >= 0.7 * len(first.notes)
+
+
+@pytest.mark.parametrize(("ago", "kept"), [(timedelta(minutes=5), True), (timedelta(days=3), False)])
+def test_a_long_last_reply_stays_whole_only_while_its_sitting_may_go_on(memory, ago, kept):
+    reply = " ".join(f"Step {step} is to let the dough rest, and then to fold it once more." for step in range(1, 9))
+    turns = [{"text": "How do I fold dough?", "role": "user"}, {"text": reply, "role": "assistant"}]
+    last = [turn | {"time": datetime.now(UTC) - ago, "conversation": "bread"} for turn in turns]
+    context = compressed(memory, [*stamped(chatter(200)), *last], 1000)
+    assert (reply in context.text) == kept

@@ -1,5 +1,7 @@
 """Short answers, which mean nothing without their questions."""
 
+from collections.abc import Sequence
+
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.layout import is_question, plain, whole_sentences
 from memfold_engine.compression.learned.signals import read_signals
@@ -35,8 +37,13 @@ def question_answered(passage: Passage, preceding: Passage, whole: bool = True) 
     return question if opening and _is_short_answer(opening, question, whole) else None
 
 
-def with_question(passage: Passage, own: list[Candidate], preceding: Passage) -> list[Candidate]:
-    """The passage's statements. If it opens with a short answer, that statement has the question written into it."""
+def with_question(
+    passage: Passage, own: list[Candidate], preceding: Passage, asked_in: Sequence[Candidate]
+) -> list[Candidate]:
+    """The passage's statements. If it opens with a short answer, that statement has the question written into it.
+
+    `asked_in` are the statements of the `preceding` passage, if they have been read.
+    """
     question = question_answered(passage, preceding, whole=len(own) <= 1)
     if question is None:
         return own
@@ -50,6 +57,7 @@ def with_question(passage: Passage, own: list[Candidate], preceding: Passage) ->
     answer = Candidate(said, said, claim_of(said), supports, passage.speaker, language, form="answer")
     rest = [candidate for candidate in own if candidate.said not in opening]
     answer.signals, answer.alone = signals, not rest and passage.parts == 1
+    answer.question = next((one for one in reversed(asked_in) if one.said in question), None)
     answer.position = rest[0].position - 1 if rest else 0
     return [answer, *rest]
 

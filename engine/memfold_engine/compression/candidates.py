@@ -34,9 +34,18 @@ class Candidate:
     alone: bool = False
     """It is all that its passage says, so the passage's vector is its own."""
     signals: Signals = field(default_factory=Signals)
+    area: str = ""
+    situation: float = 0.0
+    """The chance that it tells its speaker's present situation in that `area` of life, such as their home or job."""
+    question: "Candidate | None" = None
+    """For an answer, the statement that is written into it as its question."""
 
     needs: dict["Candidate", Need] = field(default_factory=dict)
     """The candidates that it comes with, or does not come at all."""
+    unclear: float = 0.0
+    """The chance that a reader cannot tell what it is about, even beside what it needs."""
+    framed: float = 0.0
+    """The chance that it stands in the frame that it needs."""
     changed: float = 0.0
     """The chance that a later statement changes it."""
     replaced_by: list["Candidate"] = field(default_factory=list)

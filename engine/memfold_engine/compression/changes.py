@@ -1,12 +1,12 @@
 """Tying a statement to what later corrected, updated or withdrew it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.learned.links import Link, Links, by_earlier, by_later
-from memfold_engine.compression.updates import updates
+from memfold_engine.compression.updates import later_situations, naming_the_old, same_person, updates
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.frequencies import zipf
 from memfold_engine.text.languages import any_language
@@ -24,16 +24,21 @@ _SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
 _ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
 _FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
 _SIGNAL, _ALIKE = 0.05, 0.25
-_UNKNOWN_WORD = 2.5
+_UNKNOWN_WORD, _MANY_ALIKE = 2.5, 5
+_CLEAR_FRAME, _CLEARLY_FRAMED = 0.5, 0.8
 
 
 def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mapping[Passage, list[Candidate]]) -> None:
     stated = [one for one in statements if one.form in ("statement", "answer") and not one.passage.is_machine]
-    plain = [(stated[old], stated[new], _PLAIN_UPDATE) for old, new in dict(updates(stated)).items()]
+    real = [one for one in stated if not _is_framed(one)]
+    plain = [(real[old], real[new], _PLAIN_UPDATE) for old, new in dict(updates(real)).items()]
     plain += _changed_rules(stated)
+    plain += [(real[old], real[new], _DOUBTFUL) for old, new in chain(naming_the_old(real), same_person(real))]
     nearby = _by_turn([*links.corrects, *_second_thoughts(stated)])
     corrections = [link for link in nearby if link[2] >= _CORRECTED and _may_correct(*link[:2])]
-    changes = _few_guesses([link for link in _by_turn([*links.changes, *plain]) if _is_enough(*link)])
+    holders = Counter(term for one in stated for term in one.claim.terms)
+    far = (link for link in _by_turn([*links.changes, *plain]) if not _is_a_series(*link, holders))
+    changes = _few_guesses([link for link in far if _is_enough(*link)])
     likeliest: dict[tuple[Candidate, Candidate], float] = defaultdict(float)
     for old, new, chance in (*links.corrects, *links.changes, *plain):
         likeliest[old, new] = max(likeliest[old, new], chance)
@@ -50,6 +55,13 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
                 and new not in old.replaced_by
             ):
                 old.replaced_by.append(new)
+    for old, new, chance in later_situations(real):
+        old.need(new, "change")
+        old.changed = max(old.changed, chance)
+    for old, new, chance in (own[0] for own in by_later(corrections)):
+        # "Sorry, I meant Tuesday" is about what it corrects.
+        if chance >= _SECOND_THOUGHT and len(new.passage.text.encode()) <= _BRIEF_TURN_BYTES:
+            new.need(old, "subject")
     _tie_echoes(statements)
 
 
@@ -129,11 +141,29 @@ def _may_correct(old: Candidate, new: Candidate) -> bool:
 
 def _is_enough(old: Candidate, new: Candidate, chance: float) -> bool:
     """A very low chance counts only for a value, and only with some sign that the two have one subject."""
+    if chance <= _PLAIN_UPDATE and (_is_framed(old) or _is_framed(new)):
+        return False
+    elsewhere = new.situation >= _PLAIN_UPDATE and (old.area != new.area or old.situation < _SIGNAL)
+    if elsewhere and chance < 2 * _DOUBTFUL and old.claim.terms.isdisjoint(new.claim.terms):
+        return False  # News of a move or a job changes no appointment.
     if chance >= _CHANGED:
         return True
     likeness = float(old.vector @ new.vector) if old.vector.size and new.vector.size else 0.0
     related = likeness >= _ALIKE or not old.claim.subject.isdisjoint(claim_of(new.passage.text).terms)
     return chance >= _VALUE_CHANGED and related and _has_a_value(old) and old.signals.fact >= 0.5
+
+
+def _is_a_series(old: Candidate, new: Candidate, chance: float, holders: Mapping[str, int]) -> bool:
+    """Two entries of a log are worded alike, and like many others. Neither changes the other unless it says so."""
+    common = sum(holders[term] >= _MANY_ALIKE for term in old.claim.terms & new.claim.terms)
+    alike = common >= max(2, len(old.claim.terms) / 3) and not old.claim.numbers
+    return alike and chance < _PLAIN_UPDATE and not new.language.change.search(new.said)
+
+
+def _is_framed(statement: Candidate) -> bool:
+    """A line of a story, or of someone else's message, seldom changes the speaker's own life."""
+    frames = statement, *statement.needed_for("frame")
+    return statement.framed >= _CLEARLY_FRAMED or any(one.signals.frame >= _CLEAR_FRAME for one in frames)
 
 
 def _has_a_value(statement: Candidate) -> bool:

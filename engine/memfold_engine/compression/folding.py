@@ -8,24 +8,20 @@ from dataclasses import dataclass
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.item_selection import ItemSelection, room_for_extracts
 from memfold_engine.compression.items import items_of
+from memfold_engine.compression.last_turns import last_turns, room_for_last_turns
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.notes import cite, grouped, tied, whole_entry, write_note
 from memfold_engine.compression.pool import next_pool
 from memfold_engine.compression.selection import Selection
-from memfold_engine.compression.standing import find_standing, mark_standing, stands_whole
+from memfold_engine.compression.standing import find_standing, likely_changes, mark_standing, stands_whole
 from memfold_engine.compression.topics import Topics
 from memfold_engine.prompt.packing import entry_tokens, in_order_of_need, line_tokens, trim
-from memfold_engine.text.words import terms_of_word, words
 from memfold_engine.values import Count, Entry, seq_of
 
 # Standing notes may take this share of the budget. They get more where it would not hold a few rules, or even two.
 _STANDING_SHARE, _SMALL_STANDING_SHARE, _FEW_RULES_TOKENS, _TWO_RULES_TOKENS = 0.3, 0.6, 300, 50
 # What the assistant proposed and the user accepted comes next, as far as the smaller of these.
-_DECISIONS_SHARE, _DECISIONS_TOKENS, _DECIDED = 0.35, 300, 0.3
-# The last turns stay word for word only as far as this share of the budget.
-_RECENT_SHARE = 0.2
-# A last turn with fewer bytes, and with no statement that is likelier than this to be a fact, is a pleasantry.
-_PLEASANTRY_BYTES, _PLEASANTRY_FACT = 40, 0.25
+_DECISIONS_SHARE, _DECISIONS_TOKENS, _DECIDED = 0.35, 300, 0.4
 
 
 @dataclass
@@ -80,17 +76,24 @@ class _Plan:
         few, two = min(_SMALL_STANDING_SHARE * left, _FEW_RULES_TOKENS), min(left, _TWO_RULES_TOKENS)
         limit = selection.spent + max(_STANDING_SHARE * left, few, two)
         for rule in find_standing(self.material.extracts):
-            mark_standing(rule, selection.take(rule, limit))
+            # Where there is no room for a rule with what changed it, the change alone tells how things stand.
+            for wish in (rule, *likely_changes(rule)):
+                if taken := selection.take(wish, limit):
+                    mark_standing(wish, taken)
+                    break
         ruled = {one.passage.seq for one in selection.taken if one.standing}
         wishes = [item for item in self.items if item.entry.note.part == "standing"]
         self.item_selection.take_all(wishes, limit, ruled | self.whole.keys(), len(selection.taken))
+        selection.end_the_standing_part()
         limit = selection.spent + min(_DECISIONS_SHARE * budget, _DECISIONS_TOKENS)
         for proposal in sorted((c for c in self.candidates if c.accepted >= _DECIDED), key=lambda c: -c.accepted):
             if proposal.passage.key not in self.summarised:
                 selection.take(proposal, limit)
         overview = len(selection.taken) + len(set(self.topics.of_passage.values()))
-        last_turns, limit = self._last_turns(), selection.spent + _RECENT_SHARE * (budget - selection.spent)
-        kept = [seq for seq in last_turns if not self._is_pleasantry(seq) and self._keep_whole(seq, limit)]
+        turns, spent = last_turns(self.material, self.events, self.of_event), selection.spent
+        turns = {seq: own for seq, own in turns.items() if seq not in self.whole}
+        rooms = {seq: room_for_last_turns(kind, self.material.live, budget - spent) for seq, kind in turns.items()}
+        kept = [seq for seq, own in rooms.items() if own and self._keep_whole(seq, spent + own)]
         # For a smaller budget, an overview of the topics comes before all but the very last turn.
         self.rank |= dict.fromkeys(kept[1:], len(selection.taken) + overview)
         if self.items:
@@ -98,9 +101,9 @@ class _Plan:
         else:
             selection.give_each_topic_a_note(room)
         selection.fill(room, without=self.untrue)
-        for seq in reversed(last_turns):
+        for seq in reversed(turns):
             # A pleasantry is kept only where the turn before it is, as it would otherwise seem to answer another.
-            if seq not in self.whole and (self.events[seq].previous in self.whole or not self._is_pleasantry(seq)):
+            if seq not in self.whole and (self.events[seq].previous in self.whole or turns[seq] != "pleasantry"):
                 self._keep_whole(seq, room)
 
     def _take_items(self, ruled: set[int]) -> None:
@@ -131,27 +134,6 @@ class _Plan:
         asked = self.events[seq].previous in self.whole and not self.events[seq].pinned
         copied = asked and any(one.form == "answer" for one in self.of_event[seq])
         return self._word_for_word(seq, with_question=False) if copied else self.whole[seq]
-
-    def _last_turns(self) -> list[int]:
-        """Newest first. A turn that only repeats another has its words there."""
-        retold = {passage.seq for c in self.candidates for passage in c.repeats} - self.of_event.keys()
-        return [
-            seq for seq in self.material.recent if seq in self.events and seq not in retold and seq not in self.whole
-        ]
-
-    def _is_pleasantry(self, seq: int) -> bool:
-        event, own = self.events[seq], self.of_event[seq]
-        states = not event.is_machine and any(one.signals.fact >= _PLEASANTRY_FACT for one in own)
-        # Without a speaker, an event is no part of an exchange of courtesies, and one telling word is enough.
-        content = {
-            term
-            for one in own
-            for word in words(one.said)
-            if word not in one.language.small_talk
-            for term in terms_of_word(word)
-        }
-        tells = len(content) > bool(event.speaker) or any(one.form != "statement" or one.claim.numbers for one in own)
-        return len(event.text.encode()) < _PLEASANTRY_BYTES and not (states or tells)
 
     def _keep_whole(self, seq: int, limit: float) -> bool:
         own = self.of_event[seq]

@@ -11,6 +11,7 @@ from memfold_engine.compression.answers import with_question
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
 from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.learned.situations import read_situations
 from memfold_engine.compression.needs import find_needs
 from memfold_engine.compression.remarks import add_remarks, shorten_blocks
 from memfold_engine.compression.repeats import merge_repeats
@@ -33,6 +34,8 @@ class Material:
     summaries: list[Summary] = field(default_factory=list)
     recent: list[int] = field(default_factory=list)
     """Seqs of the events to keep word for word, newest first."""
+    live: bool = False
+    """The last sitting may still be going on, so its next turn may speak of those events."""
     queries: list[Vector] = field(default_factory=list)
     complete: bool = True
     """The passages are the whole history."""
@@ -112,7 +115,7 @@ def statements_of(
 ) -> list[Candidate]:
     """The statements of passages that are oldest first, with what each needs. `split` cuts sentences into clauses."""
     speakers = {passage.speaker for passage in passages if passage.speaker}
-    found: list[Candidate] = []
+    of_key: dict[int, list[Candidate]] = {}
     for passage in passages:
         # An event that has just arrived does not know the one before it yet.
         before = preceding.get(passage.previous or passage.seq - 1)
@@ -120,7 +123,11 @@ def statements_of(
         others = speakers if len(speakers) == 2 else [before.speaker] if before else []
         listeners = [name.lower() for name in others if name and name != passage.speaker]
         own = extracts(passage, listeners, known_model, split)
-        found += with_question(passage, own, before) if before and not before.replaced_by else own
+        if before and not before.replaced_by:
+            own = with_question(passage, own, before, of_key.get(before.key, ()))
+        of_key[passage.key] = own
+    found = [statement for own in of_key.values() for statement in own]
+    read_situations(found, known_model)
     find_needs(found)
     with_people = {p.conversation for p in passages if p.conversation and p.speaker and not (p.is_user or p.is_machine)}
     for statement in found:

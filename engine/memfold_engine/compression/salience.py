@@ -14,19 +14,22 @@ import numpy as np
 
 from memfold_engine.compression.answers import last_question
 from memfold_engine.compression.candidates import Candidate
+from memfold_engine.compression.subjects import is_a_remark
 from memfold_engine.compression.term_weights import rarity_in_history, term_weights
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms_of_word, words
 from memfold_engine.values import Passage, Vector, centre
 
-_ANSWERS_A_QUESTION, _IS_ELABORATED = 1.4, 1.3
+_ANSWERS_A_QUESTION, _IS_ELABORATED, _WAS_CORRECTED = 1.4, 1.3, 2.5
 _FROM_A_MACHINE = 0.2
 _NEWEST = 1.1
 _OUTDATED = 0.6
 # What a learned signal adds when it is certain.
-_STANDING, _CHANGE, _ACCEPTED = 2, 2, 20
+_STANDING, _CHANGE, _SITUATION, _ACCEPTED = 2, 1, 0.5, 20
 # How strongly the chance of being a fact counts. Much of what a user types to an assistant is a request, and no fact.
-_FACT, _FACT_OF_A_USER = 0.15, 0.8
+_FACT, _FACT_OF_A_USER = 0.3, 0.8
+# What a statement loses if a reader surely cannot tell what it is about.
+_UNCLEAR, _UNCLEAR_OF_A_USER = 0.3, 0.8
 # How much less like any topic than the usual passage one must be to stand out, and what each further step brings.
 _STANDS_OUT, _UNUSUAL = 0.3, 15
 
@@ -47,10 +50,12 @@ def weigh(
             candidate, in_history, before, _by_another(following.get(passage.seq), passage)
         )
         elaborated = any(after.needs.get(candidate) == "subject" for after in candidates[at + 1 : at + 2])
+        corrected = any(other.needs.get(candidate) == "subject" for other in candidate.needed_for("change"))
         answering = not passage.is_machine and (candidate.form == "answer" or (before and last_question(before)))
         factors = {
             "answers a question": _ANSWERS_A_QUESTION if answering else 1,
             "is elaborated": _IS_ELABORATED if elaborated else 1,
+            "was worth correcting": _WAS_CORRECTED if corrected else 1,
             "was asked about": _by_queries(candidate.vector, queries),
         }
         factors = _by_wording(candidate) | _by_signals(candidate) | _by_source(passage) | factors
@@ -62,7 +67,7 @@ def weigh_together(candidates: Sequence[Candidate], passages: Sequence[Passage],
     """Give each weighed candidate its final salience, now that repeats and changes are known."""
     for candidate in candidates:
         candidate.salience = max(telling.salience for telling in (candidate, *candidate.absorbed))
-        if any(other.form == "answer" and candidate.said in other.said for other in candidate.needed_for("subject")):
+        if any(other.question is candidate for other in candidate.needed_for("subject")):
             candidate.salience = 0  # The answer has this question written into it.
     _favour_the_unusual(candidates, passages, topic_of)
     for old in candidates:
@@ -74,12 +79,15 @@ def weigh_together(candidates: Sequence[Candidate], passages: Sequence[Passage],
 def _by_signals(candidate: Candidate) -> dict[str, float]:
     signals = candidate.signals
     if candidate.passage.is_machine:
-        return {"was accepted": 1 + _ACCEPTED * candidate.accepted}
+        idle = is_a_remark(candidate) and not (candidate.accepted or candidate.passage.is_tool)
+        return {"was accepted": 1 + _ACCEPTED * candidate.accepted, "only a remark": 0 if idle else 1}
     strength = _FACT_OF_A_USER if candidate.passage.is_user else _FACT
     return {
         "states a fact": math.pow((0.1 + signals.fact) / 0.6, strength),
         "is a lasting wish": 1 + _STANDING * signals.standing * candidate.to_the_assistant,
         "tells of a change": 1 + _CHANGE * signals.change,
+        "tells of home, work or health": 1 + _SITUATION * candidate.situation,
+        "has no clear subject": 1 - (_UNCLEAR_OF_A_USER if candidate.passage.is_user else _UNCLEAR) * candidate.unclear,
     }
 
 

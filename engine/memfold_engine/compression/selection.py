@@ -84,6 +84,10 @@ class Selection:
         self.spent += price
         return True
 
+    def end_the_standing_part(self) -> None:
+        """The body starts its headings and its notes afresh."""
+        self._open.clear()
+
     def discount(self, passages: Iterable[Passage], terms: Iterable[str]) -> None:
         """Record that an item of a summary has told these terms of these passages."""
         for passage in passages:

@@ -10,9 +10,9 @@ from memfold_engine.values import Passage
 # Missing a rule costs more than a few lines that are none. So the first rules are taken at a lower chance.
 _CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.6, 0.3
 _FIRST_RULES_BYTES, _ACKNOWLEDGEMENT_BYTES = 800, 200
-_VITAL = 0.7
+_VITAL, _CHANGED = 0.7, 0.5
 # A rule under a frame that is this clear is part of a story or of someone else's text.
-_CLEAR_FRAME = 0.5
+_CLEAR_FRAME = _DEPENDENT = 0.5
 
 
 def find_standing(statements: Sequence[Candidate]) -> list[Candidate]:
@@ -61,12 +61,19 @@ def is_the_users_own(statement: Candidate) -> bool:
     """A pasted document, a quotation and a line of a role-play are not the user's wishes."""
     quoted = statement.said.startswith(('"', "“", "「", ">")) and statement.form != "answer"
     framed = any(frame.signals.frame >= _CLEAR_FRAME for frame in statement.needed_for("frame"))
+    of_another = statement.signals.dependent >= _DEPENDENT and statement.language.refers_back.match(statement.said)
     pasted = statement.passage.parts > 2 and 0 < statement.passage.part < statement.passage.parts - 1
     return (
         statement.to_the_assistant
         and statement.form != "block"
-        and not (statement.withdrawn or quoted or framed or pasted)
+        and not (statement.withdrawn or quoted or framed or pasted or of_another)
     )
+
+
+def likely_changes(rule: Candidate) -> list[Candidate]:
+    """What the user later said in place of the rule, newest first."""
+    changes = filter(is_the_users_own, rule.needed_for("change") if rule.changed >= _CHANGED else ())
+    return sorted(changes, key=lambda change: change.order, reverse=True)
 
 
 def mark_standing(rule: Candidate, taken: Sequence[Candidate]) -> None:

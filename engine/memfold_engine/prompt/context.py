@@ -30,4 +30,5 @@ def pack_context(
     prompt.add_all(events, max(newest, min(with_urgent, share(_SHARE_FOR_EVENTS))))
     prompt.add_all(entry for entry in notes if entry.note.part != "standing")
     prompt.add_all((*notes, *events))
+    prompt.add_the_rest((*notes, *events))
     return prompt

@@ -5,9 +5,12 @@ A budget is a guarantee, so the last step always counts the rendered text.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 from memfold_engine.prompt.rendering import Opening, line, openings, render, rendered
 from memfold_engine.values import Count, Entry, seq_of
+
+_HEADING_TOKENS, _LAST_ENTRIES = 12, 4
 
 
 class Needs:
@@ -75,6 +78,14 @@ class Prompt:
         for entry in entries:
             self.add(entry, limit)
 
+    def add_the_rest(self, entries: Iterable[Entry]) -> None:
+        """Take all the others if their text fits. Parts that meet on one date share a heading that both paid for."""
+        rest = [entry for entry in entries if entry not in self._taken]
+        near = self.spent + sum(entry_tokens(entry, self._count) for entry in rest) <= self.budget + _HEADING_TOKENS
+        if rest and near and self._count(render([*self.entries, *rest])) <= self.budget:
+            self._taken.update(rest)
+            self.entries += rest
+
     def finish(self) -> tuple[str, int]:
         self.entries, text, tokens = trim(self.entries, self.budget, self._count)
         return text, tokens
@@ -113,7 +124,10 @@ def trim(
         needed_by = _needed_by(entries) if needed_by is None else needed_by
         excess = tokens - budget
         while kept and excess > 0:
-            going = [kept.popitem()[0]]
+            # For a few tokens, one of the last entries that nothing needs goes rather than a whole group.
+            last = list(islice(reversed(kept), _LAST_ENTRIES))
+            going = [next((one for one in last if not any(other in kept for other in needed_by[one])), last[0])]
+            del kept[going[0]]
             for entry in going:
                 excess -= entry_tokens(entry, count)
                 for other in needed_by[entry]:

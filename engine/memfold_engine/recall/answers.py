@@ -22,7 +22,7 @@ _CHARACTERS_PER_TOKEN = 3
 _MOST_MISSES, _MOST_TOGETHER = 4, 5
 # Below this chance of being a fact, a sentence that lacks the query's terms is cut from a hit.
 _STATES_SOMETHING = 0.2
-_LIKELY_CHANGE, _ALIKE_TERMS = 0.5, 2
+_LIKELY_CHANGE, _ALIKE_TERMS, _SAME_AREA = 0.5, 2, 0.2
 
 
 def pack_recall(
@@ -179,7 +179,9 @@ class _Packer:
         alike = len(old.claim.terms & new.claim.terms) >= _ALIKE_TERMS
         named = lacking & (old.claim.names | old.claim.numbers)
         # The chance is that of the likeliest change, so it says nothing for a stray one on another subject.
-        related = old.claim.terms & new.claim.terms or not new.language.first_person.isdisjoint(words(new.said))
+        own = not new.language.first_person.isdisjoint(words(new.said))
+        announced = not lacking or new.language.change.search(new.passage.text) or new.situation >= _SAME_AREA
+        related = old.claim.terms & new.claim.terms or (own and announced)
         likely = old.changed >= _LIKELY_CHANGE and bool(related or new in old.replaced_by)
         return likely and not named and not (lacking and alike)
 

@@ -9,8 +9,9 @@ from memfold_engine.compression.material import Material
 from memfold_engine.engine import Engine
 from memfold_engine.runs import summarising
 from memfold_engine.storage import events, passages, queries, summaries
+from memfold_engine.storage.columns import now
 from memfold_engine.storage.passages import Pool
-from memfold_engine.values import Passage
+from memfold_engine.values import PAUSE, Passage
 
 _TURNS_BEFORE, _LAST_PASSAGES = 2, 3
 
@@ -33,6 +34,7 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
             preceding=_preceding(connection, user_id, found),
             summaries=written,
             recent=recent,
+            live=any(passage.seq in recent and now() - passage.time <= PAUSE for passage in found),
             queries=queries.latest(connection, user_id),
             complete=pool.complete,
             awaiting=set(awaiting),

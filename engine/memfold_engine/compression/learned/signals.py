@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memfold_engine.compression.learned.features import features_of
-from memfold_engine.compression.learned.weights import Linear, chance, shipped
+from memfold_engine.compression.learned.weights import Linear, Scorer, chance, shipped
 from memfold_engine.text.caches import text_cache
 from memfold_engine.text.language import Language
-from memfold_engine.values import Passage, Vector
+from memfold_engine.values import NO_VECTOR, Passage, Vector
 
 
 class Signals(NamedTuple):
@@ -41,16 +41,22 @@ def vector_share(text: str, passage: Passage) -> float:
 
 def read_signals(texts: Sequence[str], passage: Passage, language: Language, known_model: bool) -> list[Signals]:
     """`texts` are statements of the passage. `known_model` says that the weights can read the passage's vector."""
-    if not texts:
-        return []
-    words_only, with_vector = shipped().words_only, shipped().with_vector
-    features = [_features(text, language) for text in texts]
-    logits = _by_wording(features, words_only)
-    if known_model and passage.vector.size:
-        shares = np.array([[vector_share(text, passage)] for text in texts], dtype=np.float32)
-        by_vector = _by_wording(features, with_vector) + shares**0.5 * (passage.vector @ with_vector.of_vector)
-        logits = blend(logits, by_vector, shares)
-    return [Signals(*row) for row in chance(logits).tolist()]
+    chances = read_chances([(text, passage, language) for text in texts], shipped().signals, known_model)
+    return [Signals(*row) for row in chances.tolist()]
+
+
+def read_chances(said: Sequence[tuple[str, Passage, Language]], scorer: Scorer, known_model: bool) -> Vector:
+    """A row of the scorer's chances for each statement."""
+    if not said:
+        return NO_VECTOR
+    features = [_features(text, language) for text, _, language in said]
+    logits = _by_wording(features, scorer.words_only)
+    if known_model and (seen := [at for at, (_, passage, _) in enumerate(said) if passage.vector.size]):
+        shares = np.array([[vector_share(*said[at][:2])] for at in seen], dtype=np.float32)
+        of_vectors = np.array([said[at][1].vector for at in seen]) @ scorer.with_vector.of_vector
+        by_vector = _by_wording([features[at] for at in seen], scorer.with_vector) + shares**0.5 * of_vectors
+        logits[seen] = blend(logits[seen], by_vector, shares)
+    return chance(logits)
 
 
 def blend(words_only: Vector, with_vector: Vector, shares: Vector) -> Vector:

@@ -15,11 +15,17 @@ _SAME_MODEL = 0.95
 
 
 class Linear(NamedTuple):
-    """Scores a statement. Each column belongs to one signal."""
+    """Scores a statement. Each column belongs to one signal, or to one area of life."""
 
     of_features: Vector
     of_vector: Vector
     bias: Vector
+
+
+class Scorer(NamedTuple):
+    with_vector: Linear
+    """For a passage that has a vector of the embedding model that the weights were trained with."""
+    words_only: Linear
 
 
 class Network(NamedTuple):
@@ -35,22 +41,24 @@ class Network(NamedTuple):
 
 
 class Weights(NamedTuple):
-    with_vector: Linear
-    """For a passage that has a vector of the embedding model that the weights were trained with."""
-    words_only: Linear
+    signals: Scorer
+    situations: Scorer
     near: Network
     far: Network
     probe: Vector
-    """What that embedding model makes of a fixed sentence."""
+    """What the embedding model that the weights were trained with makes of a fixed sentence."""
 
     @classmethod
     def of(cls, arrays: Mapping[str, Vector]) -> Self:
         def fields(model: str, names: tuple[str, ...]) -> list[Vector]:
             return [arrays[f"{model}.{name}"].astype(np.float32) for name in names]
 
-        with_vector, words_only = (Linear(*fields(model, Linear._fields)) for model in ("with_vector", "words_only"))
+        signals, situations = (
+            Scorer(*(Linear(*fields(f"{scorer}.{model}", Linear._fields)) for model in Scorer._fields))
+            for scorer in ("signals", "situations")
+        )
         near, far = (Network(*fields(model, Network._fields)) for model in ("near", "far"))
-        return cls(with_vector, words_only, near, far, arrays["probe"].astype(np.float32))
+        return cls(signals, situations, near, far, arrays["probe"].astype(np.float32))
 
 
 @cache

@@ -20,9 +20,16 @@ _SCOPE = re.compile(
     re.I,
 )
 _SUBJECT = r"(?:I|we|my|our|it|that's|they|he|she|there|this|now|you)\b"
+# A request for help takes nothing back, even after "but".
+_REQUEST = (
+    r"(?:how|what|which|where) (?:do|can|should|would|is|are)\b|(?:can|could|would) you\b|"
+    r"I(?:'m| am| was) (?:wondering|curious|(?:not sure|unsure) (?:how|what|where|which)|having trouble|stuck on)\b|"
+    r"I(?: need| could use|'d like| would like) (?:some )?(?:help|advice)\b"
+)
 _JOINT = re.compile(
     rf"(?:; | [-–—]+ |—|(?<=[a-z]{2})- )(?={_SUBJECT})|, (?:and|so) (?:honestly |actually )?(?={_SUBJECT})|"
     r",? and (?=(?:I|we|it's|it (?:was|is|has)|they|he|she|now|(?:was|am) wondering)\b(?! and))|"
+    rf", (?:but|and|so) (?={_REQUEST})|"
     r", (?=(?:it's|it was|I'm|I've|I'll|which|(?:do|did|have|can|could|are) you)\b)",
     re.I,
 )

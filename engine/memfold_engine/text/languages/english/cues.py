@@ -20,9 +20,10 @@ LASTING = any_of(
     "from now on|going forward|in future|dislike|can't stand|(?:don't|do not) like",
 )
 CHANGE = any_of(
-    "no longer|any ?more|gave up|given up|stopped|quit|switched|changed|moved|instead|now|nowadays|these days",
-    "cancell?ed|sold|broke up|replaced|rescheduled|postponed|correction|updated?|relocated",
-    "ended|resigned|retired|laid off|fired|dropped|discontinued|swapped|called off|fell through|pushed back",
+    "no longer|any ?more|gave up|given up|stopped|quit|switch(?:ed|ing)?|changed|moved|instead|now|nowadays|these days",
+    "cancel(?:l?ed|l?ing)?|sold|broke up|(?:replac|reschedul|postpon|relocat)(?:ed?|ing)|correction|updated?",
+    "ended|resigned|retired|laid off|fired|dropped|discontinued",
+    "swap(?:ped|ping)?|call(?:ed|ing)? off|fell through|pushed back",
     r"died|passed away|split up|broken up|divorced|separated|(?:got|gotten) rid of|gave away|given away|renamed",
     r"(?:took|taken) \w+ off|(?:came|come) off|(?:left|lost) (?:my|the|his|her) (?:job|company|team)|used to",
     "i meant|my mistake|i was wrong|scratch that|make that|after all|turn(?:s|ed) out|kidding|joking|never ?mind",
