@@ -16,6 +16,7 @@ from memfold_schemas.events import storable
 _LONGEST_NAME = 40
 _TOP_RANK = 5
 _MOST_JUDGED = 6
+_NEARBY = (-1, 1, -2, 2, -3, -4)
 
 
 @dataclass(eq=False)
@@ -181,7 +182,7 @@ def _checked_sources(
     """
     first = len(request.items) + 1
     cited = _sources(request, written.rests_on, known)
-    near = [n + step for n in written.rests_on for step in (-1, 1, -2) if n >= first and n + step >= first]
+    near = [n + step for n in written.rests_on for step in _NEARBY if n >= first and n + step >= first]
     others = [line for line in _numbered(request, near)[1] if any(map(line.shares_a_sitting, cited))]
     missing = claim_of(text).terms.difference(*(terms(f"{source.speaker or ''} {source.text}") for source in cited))
     sources = list(cited)

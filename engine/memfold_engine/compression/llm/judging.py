@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from pydantic import RootModel, StrictBool
 
 from memfold_engine.compression.llm.checks import first_failure
+from memfold_engine.compression.llm.dates import day_with_weekday
 from memfold_engine.compression.llm.prompts import inert
 from memfold_engine.compression.llm.replies import Refused, parse
-from memfold_engine.prompt.rendering import heading, line
+from memfold_engine.prompt.rendering import line
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.words import terms
 from memfold_engine.values import Passage
@@ -32,8 +33,6 @@ _TOKENS_FOR_A_VERDICT, _SPARE_TOKENS = 10, 20
 # Events this close may be about the same thing, so one cannot stand in for the other as a wrong source.
 _NEIGHBOURS = 5
 _STRANGE_NAMES = ("Tavish", "Oriel", "Zanzibar", "Quenby", "Ulverston", "Isaura")
-# Spelt out because strftime follows the process's locale.
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class Item(NamedTuple):
@@ -88,7 +87,7 @@ def _request(items: Sequence[Item]) -> str:
     rows, last = ["Events:"], None
     for number, event in enumerate(sorted(events.values(), key=lambda event: event.order), 1):
         numbers[event.key] = number
-        if (title := f"{_WEEKDAYS[event.time.weekday()]} {heading(event.time)}") != last:
+        if (title := day_with_weekday(event.time)) != last:
             rows.append(last := title)
         rows.append(f"[{number}] {line(event.speaker or event.role, event.text.strip())}")
     rows.append("Items:")

@@ -1,5 +1,6 @@
 """Readings: the unread passages of a topic, or of a few small topics, and the requests that they go out in."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from memfold_engine.compression.material import Material
 from memfold_engine.values import Count, Passage, Summary
 
 # The LLM is asked for more than the budget holds, so that selection can drop what matters least.
-_SURPLUS = 1.3
+_SURPLUS = 1.15
 # New items are asked to take at most this share of the tokens of their lines.
 _MOST_OF_THE_LINES = 0.35
 _LEAST_SHARE = 30
@@ -121,9 +122,10 @@ class Reading:
 
     @property
     def tokens(self) -> tuple[int, int]:
-        """Of its lines, and of its items."""
-        lines = sum(self.shown.tokens(turn) for exchange in self.unread for turn in exchange)
-        return lines, sum(self.shown.item_tokens(item) + _ITEM_TOKENS for item in self.items)
+        """Of its lines, and of its items now or once the lines have been read, whichever is more."""
+        turns = [turn for exchange in self.unread for turn in exchange]
+        items = sum(self.shown.item_tokens(item) + _ITEM_TOKENS for item in self.items)
+        return sum(map(self.shown.tokens, turns)), max(items, round(sum(self.shares[turn.key] for turn in turns)))
 
     def cut(self, limits: Limits) -> None:
         """Cut the unread passages into slices of about equal size, oldest first."""
@@ -174,12 +176,13 @@ class Reading:
 
 
 def plan_readings(material: Material, budget: int, limits: Limits, count: Count) -> list[Reading]:
-    """Only topics with unread passages are read. Small ones share a reading, which saves instructions."""
+    """Only topics with unread passages are read. They share a reading as far as the limits allow."""
     shown, readings = Shown(material, count), list[Reading]()
-    for topic in _topics(material, budget, shown):
-        if not topic.tokens[0]:
-            continue
-        last = readings[-1] if readings else None
+    topics = [topic for topic in _topics(material, budget, shown) if topic.tokens[0]]
+    lines, items = (sum(topic.tokens[at] for topic in topics) for at in (0, 1))
+    even = lines / max(1, math.ceil(max(lines / limits.lines, items / limits.items)))
+    for topic in topics:
+        last = readings[-1] if readings and readings[-1].tokens[0] < even else None
         if last and all(a + b <= most for a, b, most in zip(last.tokens, topic.tokens, limits, strict=True)):
             last.items += topic.items
             last.unread += topic.unread
