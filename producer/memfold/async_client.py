@@ -1,6 +1,6 @@
 """The HTTP client for asyncio apps. It has the methods of `Client`, and shares `calls` with it."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -87,20 +87,23 @@ class AsyncClient:
     async def messages(
         self,
         user: str,
-        text: str,
+        text: str | Sequence[Turn],
         *,
         system: str | None = None,
         budget: int | None = None,
         conversation: str | None = None,
         recent: int = 10,
     ) -> Messages:
-        """Return the messages for a chat model: the instructions, the memory, the recent turns and `text`."""
+        """Return the messages for a chat model: the instructions, the memory, the recent turns and `text`.
+
+        `text` is the user's new turn, or the app's own list of messages.
+        """
         return await self._perform(
             calls.messages(user, text, system=system, budget=budget, conversation=conversation, recent=recent)
         )
 
     async def record(self, user: str, *turns: Turn, conversation: str | None = None) -> Receipt:
-        """Store OpenAI-style messages. Only the user's and the assistant's words are stored."""
+        """Store chat messages with their tool calls and results. System messages are never stored."""
         return await self._perform(calls.record(user, *turns, conversation=conversation))
 
     async def compress(self, user: str, budget: int | None = None, *, wait: bool = False) -> Run:

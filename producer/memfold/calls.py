@@ -1,6 +1,6 @@
 """Builds each request of the HTTP API and reads its reply, for both clients. Nothing here touches the network."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
-from memfold.turns import Turn, as_events
+from memfold.turns import Turn, as_dicts, as_events
 from memfold.validation import EventLike, as_json, many_events, valid, valid_name
 from memfold_schemas import errors, limits
 from memfold_schemas.events import Event, EventPage, Pin, Receipt
@@ -145,14 +145,15 @@ def recall(
 
 def messages(
     user: str,
-    text: str,
+    text: str | Sequence[Turn],
     *,
     system: str | None = None,
     budget: int | None = None,
     conversation: str | None = None,
     recent: int = 10,
 ) -> Call[Messages]:
-    body = _body(MessagesRequest, text=text, system=system, budget=budget, conversation=conversation, recent=recent)
+    said = {"text": text} if isinstance(text, str) else {"messages": as_dicts(text)}
+    body = _body(MessagesRequest, **said, system=system, budget=budget, conversation=conversation, recent=recent)
     return Call("POST", f"{_user(user)}/messages", Messages, body=body)
 
 

@@ -1,6 +1,6 @@
 """The blocking HTTP client. `calls` builds each request and reads each reply."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -86,20 +86,23 @@ class Client:
     def messages(
         self,
         user: str,
-        text: str,
+        text: str | Sequence[Turn],
         *,
         system: str | None = None,
         budget: int | None = None,
         conversation: str | None = None,
         recent: int = 10,
     ) -> Messages:
-        """Return the messages for a chat model: the instructions, the memory, the recent turns and `text`."""
+        """Return the messages for a chat model: the instructions, the memory, the recent turns and `text`.
+
+        `text` is the user's new turn, or the app's own list of messages.
+        """
         return self._perform(
             calls.messages(user, text, system=system, budget=budget, conversation=conversation, recent=recent)
         )
 
     def record(self, user: str, *turns: Turn, conversation: str | None = None) -> Receipt:
-        """Store OpenAI-style messages. Only the user's and the assistant's words are stored."""
+        """Store chat messages with their tool calls and results. System messages are never stored."""
         return self._perform(calls.record(user, *turns, conversation=conversation))
 
     def compress(self, user: str, budget: int | None = None, *, wait: bool = False) -> Run:

@@ -1,26 +1,35 @@
-"""Turns an app's OpenAI-style messages into events."""
+"""Turns an app's chat messages into events."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
-from memfold.files.formats.messages import text_of
 from memfold.validation import valid
 from memfold_schemas.errors import InvalidInput
 from memfold_schemas.events import Event
+from memfold_schemas.transcript import transcript
 
 Turn = Mapping[str, Any] | BaseModel
-"""A dict, or the `message` of a reply from the openai library."""
+"""A dict, or a reply's message from the openai or the anthropic library."""
+
+
+def as_dicts(turns: Sequence[Turn]) -> list[dict[str, Any]]:
+    messages = [_plain(turn) for turn in turns]
+    for position, message in enumerate(messages):
+        if not isinstance(message, Mapping) or "role" not in message:
+            raise InvalidInput(f"turns[{position}]: must be a message with a role; `record` takes a list as *messages")
+    # Apps put the objects of a reply's parts and calls into dicts of their own.
+    return [
+        {name: list(map(_plain, value)) if isinstance(value, list) else value for name, value in message.items()}
+        for message in messages
+    ]
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump(mode="json", exclude_none=True) if isinstance(value, BaseModel) else value
 
 
 def as_events(user: str, turns: Sequence[Turn], conversation: str | None) -> Iterator[Event]:
-    for position, turn in enumerate(turns):
-        message = turn.model_dump() if isinstance(turn, BaseModel) else turn
-        if not isinstance(message, Mapping) or "role" not in message:
-            raise InvalidInput(f"turns[{position}]: must be a message with a role; pass a list as *messages")
-        text = text_of(message.get("content"))
-        # A system message holds the app's instructions and memfold's own memory, neither of which the user said.
-        if message["role"] in ("user", "assistant") and text.strip():
-            fields = {"role": message["role"], "speaker": message.get("name"), "conversation": conversation}
-            yield valid(Event, {"user": user, "text": text} | fields)
+    for said in transcript(as_dicts(turns)):
+        yield valid(Event, {"user": user, "conversation": conversation} | said._asdict())

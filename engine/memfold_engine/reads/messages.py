@@ -9,6 +9,7 @@ from memfold_engine.storage import events, users
 from memfold_engine.storage.users import Owner
 from memfold_engine.values import Entry
 from memfold_schemas import limits
+from memfold_schemas.content import is_user_turn, whole_text, words_of
 from memfold_schemas.errors import InvalidInput
 from memfold_schemas.messages import Messages, MessagesRequest
 from memfold_schemas.notes import RECALL_TOKENS, RecallRequest
@@ -19,6 +20,12 @@ _RECALL_SHARE = 0.5
 
 def read_messages(engine: Engine, owner: Owner, request: MessagesRequest) -> Messages:
     count = engine.tokenizer.count
+    if request.text is None:
+        own = request.messages or []
+        query = next((words_of(m) for m in reversed(own) if is_user_turn(m)), "").strip()[-300:] or "?"
+        memory = read_messages(engine, owner, MessagesRequest(text=query, system=request.system, recent=0)).messages
+        own = [*memory[:-1], *own]
+        return Messages(messages=own, tokens=sum(count(whole_text(m)) + TEMPLATE_TOKENS for m in own))
     with engine.database.read() as connection:
         user = users.find(connection, owner)
         latest = events.last_turns(connection, user.id, request.conversation, request.recent + 1) if user else []

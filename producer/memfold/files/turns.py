@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memfold_schemas.errors import InvalidInput
-
 
 @dataclass(slots=True)
 class Turn:
@@ -39,19 +37,3 @@ class Place:
 
     def __str__(self) -> str:
         return f"{self.file}, line {self.line}" if self.line else self.file
-
-
-def as_object(value: object, field: str) -> dict[str, Any]:
-    if value is not None and not isinstance(value, dict):
-        raise InvalidInput(f"{field}: must be an object")
-    return value or {}
-
-
-def as_list(value: object, field: str) -> list[Any]:
-    if value is not None and not isinstance(value, list):
-        raise InvalidInput(f"{field}: must be a list")
-    return value or []
-
-
-def first_of(record: dict[str, Any], *names: str) -> Any:
-    return next((record[name] for name in names if record.get(name) not in (None, "")), None)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memfold.files.formats.messages import message, origin, text_of
+from memfold.files.formats.messages import message, origin
 from memfold.files.turns import Item
+from memfold_schemas.content import text_of
 
 NAME = "agent turns"
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memfold.files.formats.messages import message, text_of
-from memfold.files.turns import Item, NewChat, Skip, as_object, first_of
+from memfold.files.formats.messages import message
+from memfold.files.turns import Item, NewChat, Skip
+from memfold_schemas.content import as_object, first_of, text_of
 
 NAME = "ChatGPT export"
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memfold.files.formats.messages import joined, message, text_of
-from memfold.files.turns import Item, NewChat, as_list, as_object
+from memfold.files.formats.messages import message
+from memfold.files.turns import Item, NewChat
+from memfold_schemas.content import as_list, as_object, joined, text_of
 
 NAME = "Claude export"
 

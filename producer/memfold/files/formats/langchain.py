@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memfold.files.formats.messages import joined, message, origin, text_of, tool_calls
-from memfold.files.turns import Item, as_list, as_object
+from memfold.files.formats.messages import origin, turns_of
+from memfold.files.turns import Item
+from memfold_schemas.content import as_list, as_object
 
 NAME = "LangChain"
 
@@ -20,9 +21,5 @@ def read(record: dict[str, Any]) -> Iterator[Item]:
     body = as_object(record.get("kwargs") or record.get("data"), "data") or record
     kind = "".join(map(str, as_list(record.get("id"), "id")[-1:])) if "lc" in record else str(record["type"])
     role = body.get("role") or kind.removesuffix("Chunk").removesuffix("Message")
-    content = body.get("content")
-    # Anthropic's models list each tool call twice: among the content's parts and in `tool_calls`.
-    in_parts = isinstance(content, list) and any(isinstance(p, dict) and p.get("type") == "tool_use" for p in content)
-    text = joined(text_of(content), "" if in_parts else tool_calls(body))
     extras = as_object(body.get("additional_kwargs"), "additional_kwargs")
-    yield message(role, text, speaker=body.get("name"), **origin(extras | body | record))
+    yield from turns_of(role, body, body.get("name"), **origin(extras | body | record))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memfold.files.turns import Item, Turn, first_of
+from memfold.files.turns import Item, Turn
+from memfold_schemas.content import first_of
 
 NAME = "mem0"
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memfold.files.formats.messages import joined, message, origin, text_of, tool_calls
-from memfold.files.turns import Item, first_of
+from memfold.files.formats.messages import origin, turns_of
+from memfold.files.turns import Item
+from memfold_schemas.content import first_of
 from memfold_schemas.errors import InvalidInput
 
 NAME = "OpenAI chat"
@@ -20,5 +21,5 @@ def matches(record: dict[str, Any]) -> bool:
 def read(record: dict[str, Any]) -> Iterator[Item]:
     if "content" not in record and (misplaced := _MISPLACED & record.keys()):
         raise InvalidInput(f"content: is missing; rename {min(misplaced)!r} to 'content'")
-    text = joined(text_of(first_of(record, "content", "text", "refusal")), tool_calls(record))
-    yield message(record.get("role"), text, speaker=first_of(record, "name", "speaker"), **origin(record))
+    body = record | {"content": first_of(record, "content", "text", "refusal")}
+    yield from turns_of(record.get("role"), body, first_of(record, "name", "speaker"), **origin(record))

@@ -6,7 +6,8 @@ from typing import Any
 from memfold.files.formats import agent_turns, chatgpt, claude, events, langchain, mem0, openai_chat, sharegpt
 from memfold.files.formats.messages import origin
 from memfold.files.totals import Totals
-from memfold.files.turns import Item, NewChat, Turn, first_of
+from memfold.files.turns import Item, NewChat, Turn
+from memfold_schemas.content import first_of
 from memfold_schemas.errors import InvalidInput
 
 # The first format that matches is used, so the formats with the most distinctive fields come first.

@@ -11,8 +11,9 @@ from typing import IO, Any
 
 from memfold.files.cells import unescape
 from memfold.files.totals import Totals
-from memfold.files.turns import Item, Place, Skip, Turn, as_object
+from memfold.files.turns import Item, Place, Skip, Turn
 from memfold_schemas import limits
+from memfold_schemas.content import as_object
 from memfold_schemas.errors import InvalidInput
 from memfold_schemas.events import Event
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from memfold import InvalidInput
-from memfold.files.turns import as_list
 from memfold.validation import valid, valid_name
 from memfold_engine.evaluation.questions import Case, Question
+from memfold_schemas.content import as_list
 from memfold_server.cli.question_files.fields import events_of, inside, objects, require, required_time, text_of
 
 _HAYSTACK = ("haystack_session_ids", "haystack_dates", "haystack_sessions")
