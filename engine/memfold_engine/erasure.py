@@ -35,6 +35,7 @@ from memfold_engine.storage.events import Erased
 from memfold_engine.storage.stream import StreamEntry
 from memfold_engine.storage.users import Owner, User
 from memfold_engine.text.caches import clear_text_caches
+from memfold_engine.text.metadata import excerpts, shown, text_values
 from memfold_engine.text.words import terms
 from memfold_engine.values import Count, Entry
 from memfold_schemas.events import PostedEvent
@@ -161,7 +162,13 @@ def _add_tombstones(connection: sa.Connection, user: User, found: list[Erased]) 
 
 
 def _said(erased: list[Erased]) -> list[Saying]:
-    return [Saying(event.speaker, event.body, event.time) for event in erased]
+    """The events' words, and their metadata as a recall may have shown it."""
+    return [Saying(event.speaker, event.body, event.time) for event in erased] + [
+        Saying(event.speaker, shown(key, excerpt), event.time)
+        for event in erased
+        for key, value in text_values(event.metadata)
+        for excerpt in excerpts(value)
+    ]
 
 
 def _forget_with_copies(engine: Engine, connection: sa.Connection, user: User, erased: list[Erased]) -> None:

@@ -47,6 +47,13 @@ def centre(vectors: Sequence[Vector]) -> Vector:
 NO_VECTOR: Vector = np.zeros(0, dtype=np.float32)
 
 
+class Matched(NamedTuple):
+    """The part of an event's metadata that matches a query where the event's text does not."""
+
+    text: str = ""
+    terms: frozenset[str] = frozenset()
+
+
 @dataclass(slots=True, eq=False)
 class Passage:
     """A whole event, or a piece of a long one that is short enough to embed."""
@@ -68,6 +75,9 @@ class Passage:
     vector: Vector = field(default_factory=lambda: NO_VECTOR)
     replaced_by: tuple[str, ...] = ()
     """The ids of the events that name this one in `replaces`."""
+    metadata: str | None = None
+    """The event's metadata as JSON. Only recall and the indexer read it from SQL."""
+    matched: Matched = Matched()  # noqa: RUF009 - it cannot change.
 
     @property
     def seq(self) -> int:

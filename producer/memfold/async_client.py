@@ -1,6 +1,6 @@
 """The HTTP client for asyncio apps. It has the methods of `Client`, and shares `calls` with it."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from memfold.turns import Turn
 from memfold.validation import EventLike, one_event
 from memfold_schemas.events import Event, EventPage, Receipt
 from memfold_schemas.messages import Messages
-from memfold_schemas.notes import Context, Recall, Scope
+from memfold_schemas.notes import Context, Recall, Scalar, Scope
 from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
 from memfold_schemas.versions import Diff, Run, Runs, Version, VersionDetail, Versions
 
@@ -57,13 +57,14 @@ class AsyncClient:
     async def recall(
         self,
         user: str,
-        query: str,
+        query: str = "",
         budget: int | None = None,
         *,
         scope: Scope = "all",
         since: datetime | str | None = None,
         until: datetime | str | None = None,
         conversation: str | None = None,
+        where: Mapping[str, Scalar] | None = None,
         top: int | None = None,
         clusters: int | None = None,
         dry_run: bool = False,
@@ -78,6 +79,7 @@ class AsyncClient:
                 since=since,
                 until=until,
                 conversation=conversation,
+                where=where,
                 top=top,
                 clusters=clusters,
                 dry_run=dry_run,

@@ -13,7 +13,7 @@ from memfold.validation import EventLike, as_json, many_events, valid, valid_nam
 from memfold_schemas import errors, limits
 from memfold_schemas.events import Event, EventPage, Pin, Receipt
 from memfold_schemas.messages import Messages, MessagesRequest
-from memfold_schemas.notes import Context, Recall, RecallRequest, Scope
+from memfold_schemas.notes import Context, Recall, RecallRequest, Scalar, Scope
 from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
 from memfold_schemas.versions import CompressRequest, Diff, RollbackRequest, Run, Runs, Version, VersionDetail, Versions
 
@@ -127,18 +127,19 @@ def context(user: str, budget: int | None = None) -> Call[Context]:
 
 def recall(
     user: str,
-    query: str,
+    query: str = "",
     budget: int | None = None,
     *,
     scope: Scope = "all",
     since: datetime | str | None = None,
     until: datetime | str | None = None,
     conversation: str | None = None,
+    where: Mapping[str, Scalar] | None = None,
     top: int | None = None,
     clusters: int | None = None,
     dry_run: bool = False,
 ) -> Call[Recall]:
-    filters = {"scope": scope, "since": since, "until": until, "conversation": conversation}
+    filters = {"scope": scope, "since": since, "until": until, "conversation": conversation, "where": where}
     body = _body(RecallRequest, query=query, budget=budget, top=top, clusters=clusters, dry_run=dry_run, **filters)
     return Call("POST", f"{_user(user)}/recall", Recall, body=body)
 

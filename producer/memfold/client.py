@@ -1,6 +1,6 @@
 """The blocking HTTP client. `calls` builds each request and reads each reply."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from memfold.turns import Turn
 from memfold.validation import EventLike, one_event
 from memfold_schemas.events import Event, EventPage, Receipt
 from memfold_schemas.messages import Messages
-from memfold_schemas.notes import Context, Recall, Scope
+from memfold_schemas.notes import Context, Recall, Scalar, Scope
 from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
 from memfold_schemas.versions import Diff, Run, Runs, Version, VersionDetail, Versions
 
@@ -56,13 +56,14 @@ class Client:
     def recall(
         self,
         user: str,
-        query: str,
+        query: str = "",
         budget: int | None = None,
         *,
         scope: Scope = "all",
         since: datetime | str | None = None,
         until: datetime | str | None = None,
         conversation: str | None = None,
+        where: Mapping[str, Scalar] | None = None,
         top: int | None = None,
         clusters: int | None = None,
         dry_run: bool = False,
@@ -77,6 +78,7 @@ class Client:
                 since=since,
                 until=until,
                 conversation=conversation,
+                where=where,
                 top=top,
                 clusters=clusters,
                 dry_run=dry_run,

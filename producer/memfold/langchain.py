@@ -13,7 +13,7 @@ from langgraph.runtime import Runtime
 from pydantic import Field
 
 from memfold.client import Client
-from memfold_schemas.notes import Scope
+from memfold_schemas.notes import Scope, Where
 
 _ROLES = {"human": "user", "ai": "assistant"}
 # The new turn can be cut short, because it serves only as a query. The agent sends the whole turn to the model.
@@ -26,10 +26,11 @@ class MemfoldRetriever(BaseRetriever):
     user: str
     budget: int | None = None
     scope: Scope = "all"
+    where: Where | None = None
     client: Client = Field(default_factory=Client)
 
     def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:
-        notes = self.client.recall(self.user, query, budget=self.budget, scope=self.scope).notes
+        notes = self.client.recall(self.user, query, budget=self.budget, scope=self.scope, where=self.where).notes
         return [Document(note.text, metadata=note.model_dump(mode="json", exclude={"text"})) for note in notes]
 
 

@@ -1,7 +1,9 @@
 """Notes, and the two ways to read them: a context and a recall."""
 
+import math
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -16,6 +18,26 @@ Scope = Literal["all", "notes", "events"]
 Budget = Annotated[int, Field(ge=0, le=limits.BUDGET_TOKENS)]
 
 RECALL_TOKENS = 1000
+
+
+def _where(wanted: Any) -> Any:
+    """The checks are made here because pydantic's own errors would quote the keys, which are the user's text."""
+    if not isinstance(wanted, Mapping):
+        return wanted
+    if len(wanted) > limits.WHERE_KEYS:
+        raise ValueError(f"is over the limit of {limits.WHERE_KEYS} keys")
+    for key, value in wanted.items():
+        if not isinstance(key, str) or len(key) > limits.NAME_CHARACTERS:
+            raise ValueError(f"each key must be a string of at most {limits.NAME_CHARACTERS} characters")
+        if not isinstance(value, str | int | float) or (isinstance(value, float) and not math.isfinite(value)):
+            raise ValueError("each value must be a string, a finite number or a boolean")
+        if isinstance(value, str) and len(value) > limits.WHERE_VALUE_CHARACTERS:
+            raise ValueError(f"has a value over the limit of {limits.WHERE_VALUE_CHARACTERS:,} characters")
+    return {storable(key): storable(value) for key, value in wanted.items()}
+
+
+Scalar = str | bool | int | float
+Where = Annotated[dict[str, Scalar], BeforeValidator(_where)]
 
 
 class Note(BaseModel):
@@ -61,12 +83,15 @@ class Context(BaseModel):
 
 
 class RecallRequest(RequestBody):
-    query: Annotated[str, Field(min_length=1, max_length=limits.QUERY_CHARACTERS), BeforeValidator(storable)]
+    query: Annotated[str, Field(max_length=limits.QUERY_CHARACTERS), BeforeValidator(storable)] = Field(
+        default="", description="With `since`, `until` or `where` it may be empty, which gives the newest first."
+    )
     budget: Budget | None = Field(default=None, description=f"{RECALL_TOKENS} if left out.")
     scope: Scope = "all"
     since: Time | None = Field(default=None, description="Only what happened at or after this time.")
     until: Time | None = Field(default=None, description="Only what happened before this time.")
     conversation: Name | None = None
+    where: Where | None = Field(default=None, description="Only events whose metadata has all of these values.")
     top: int | None = Field(default=None, ge=1, le=500, description="Retrieve at most this many memories.")
     clusters: int | None = Field(default=None, ge=1, le=100, description="Merge them into this many groups.")
     dry_run: bool = Field(default=False, description="Do not count this query towards salience.")
@@ -75,6 +100,17 @@ class RecallRequest(RequestBody):
     def _times_in_order(self) -> Self:
         if self.since and self.until and self.since > self.until:
             raise ValueError("since is later than until")
+        return self
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether it asks for all that its filters let through, and not for what matches a query."""
+        return not self.query.strip() and bool(self.since or self.until or self.where)
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if not self.query and not self.is_listing:
+            raise ValueError("query must not be empty unless since, until or where is given")
         return self
 
 

@@ -34,6 +34,14 @@ def test_a_broken_file_or_one_without_a_user_stores_nothing(memfold, user):
     assert "--user" in memfold("import", "-", stdin=NOTES).err
 
 
+def test_recall_filters_by_typed_values_and_needs_no_query(memfold, client, user):
+    for text, value in [("A number.", 7), ("A string.", "7"), ("A formula.", "a=b")]:
+        client.send(user, text, metadata={"k": value})
+    for condition, text in [("k=7", "A number."), ('k="7"', "A string."), ("k=a=b", "A formula.")]:
+        assert memfold("recall", "--user", user, "--where", condition).out.splitlines()[1:] == [f"- {text}"]
+    assert "KEY=VALUE" in memfold("recall", "--user", user, "--where", "k").err
+
+
 def test_a_conflict_is_named_and_fails_the_import(memfold, user):
     memfold("import", "-", "--user", user, stdin='{"id": "m-7", "text": "one"}')
     result = memfold("import", "-", "--user", user, stdin='{"id": "m-7", "text": "two"}')

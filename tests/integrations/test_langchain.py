@@ -21,6 +21,13 @@ def test_the_retriever_returns_notes_as_documents(client, user):
     assert (best.page_content, best.metadata["sources"]) == ("I play the oboe.", ["a"])
 
 
+def test_the_retriever_keeps_to_its_filter(client, user):
+    for name in ("oboe", "tuba"):
+        client.send(user, f"I play the {name}.", metadata={"brass": name == "tuba"})
+    found = MemfoldRetriever(user=user, client=client, where={"brass": False}).invoke("Do I play the tuba?")
+    assert [document.page_content for document in found] == ["I play the oboe."]
+
+
 @pytest.mark.parametrize(
     "invoke", [lambda agent, *a, **k: agent.invoke(*a, **k), lambda agent, *a, **k: asyncio.run(agent.ainvoke(*a, **k))]
 )

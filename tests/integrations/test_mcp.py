@@ -39,6 +39,17 @@ def test_a_memory_is_stored_recalled_and_forgotten(server_url, client, user):
     assert client.context(user).notes == []
 
 
+def test_recall_takes_a_filter(server_url, client, user):
+    for floor in (3, "3"):
+        client.send(user, "The lift stuck.", id=repr(floor), metadata={"floor": floor})
+
+    async def use():
+        async with connected(f"{server_url}/mcp?user={user}") as mcp:
+            return (await mcp.call_tool("recall", {"query": "", "where": {"floor": 3}})).structured_content["result"]
+
+    assert [found["ids"] for found in asyncio.run(use())] == [["3"]]
+
+
 def test_a_key_reaches_only_its_own_tenant_and_user(engine):
     with engine.database.write() as connection:
         ana, other = (keys.create(connection, tenant, "ana", None)[1] for tenant in ("shop", "other"))

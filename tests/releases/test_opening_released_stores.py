@@ -6,7 +6,7 @@ The SQLite archive holds a whole home with its embedded index. The Postgres one 
 import json
 import subprocess
 import tarfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -14,7 +14,9 @@ import pytest
 import sqlalchemy as sa
 
 from memfold import Client, Forbidden, Unauthorized
+from memfold_engine.storage.database import Database
 from memfold_engine.storage.tables import summaries
+from tests.support.engines import Memory
 from tests.support.llm import ScriptedLlm, error
 from tests.support.processes import Memfold, need, wait_until
 
@@ -36,16 +38,24 @@ class Store:
         return httpx.get(self.url + path, headers=headers, trust_env=False, timeout=60).raise_for_status().json()
 
 
-@contextmanager
-def served(request, folder):
-    with tarfile.open(HERE / f"{request.param}.tar.xz") as archive:
+def unpacked(name, request, folder):
+    """Unpack a store, and return the URL of its database."""
+    with tarfile.open(HERE / f"{name}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     url = f"sqlite:///{folder}/home/memfold.db"
-    env = {"MEMFOLD_HOME": folder / "home", "MEMFOLD_KEEP_RECENT": 0}
     if (folder / "dump.sql").exists():
-        url = env["MEMFOLD_DATABASE_URL"] = request.getfixturevalue("postgres_server").new_database()
+        url = request.getfixturevalue("postgres_server").new_database()
         restore = [need("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file", folder / "dump.sql", url]
         subprocess.run(restore, check=True, stdout=subprocess.DEVNULL)
+    return url
+
+
+@contextmanager
+def served(request, folder):
+    url = unpacked(request.param, request, folder)
+    env = {"MEMFOLD_HOME": folder / "home", "MEMFOLD_KEEP_RECENT": 0}
+    if not url.startswith("sqlite"):
+        env["MEMFOLD_DATABASE_URL"] = url
     with ScriptedLlm() as llm, Memfold.serve(env | {"MEMFOLD_LLM_URL": llm.url}) as server:
         yield Store(server.url, url, llm, json.loads((folder / "recorded.json").read_text()))
 
@@ -152,6 +162,23 @@ def test_recall_finds_old_events_once_the_index_has_caught_up(store):
         assert "4471" in client.recall("ana", "Which locker at the Zanzibar gym?").text
         assert "accordion" in client.recall("ana", "learning the accordion").text
         assert "tractor" not in client.recall("ana", "yellow tractor").text
+
+
+@pytest.mark.parametrize("archive", STORES)
+def test_metadata_that_a_release_left_out_of_its_index_is_found_before_and_after_indexing(
+    archive, request, tmp_path, make_engine
+):
+    """The archives have no metadata that a filter could name, so an event that they indexed is given some."""
+    url = unpacked(archive, request, tmp_path)
+    with closing(Database(url)) as database, database.write() as connection:
+        described = sa.text("UPDATE events SET metadata = :metadata WHERE id = 'locker'")
+        connection.execute(described, {"metadata": json.dumps({"vendor": "Kestrelworks", "floor": 2})})
+    ana = Memory(make_engine(home=tmp_path / "home", database_url=url))
+    for _ in range(2):
+        assert ana.recall("Kestrelworks").notes[0].text.endswith("[vendor = Kestrelworks]")
+        assert [note.sources for note in ana.recall("gym", where={"floor": 2}).notes] == [("locker",)]
+        ana.index()
+        assert ana.row().indexed_seq == ana.row().last_seq
 
 
 def test_runs_erasure_and_rollback_go_on_from_what_was_stored(own_store):

@@ -39,7 +39,7 @@ def test_a_collection_left_without_its_payload_indexes_gets_them(engine, qdrant,
         sync.prepare(engine)
     qdrant.fault = lambda _: None
     sync.prepare(engine)
-    assert set(qdrant.indexed) == {"shelf", "conversation", "time"}
+    assert set(qdrant.indexed) == {"shelf", "conversation", "time", "pairs"}
     qdrant.requests.clear()
     sync.prepare(engine)
     assert all(request.startswith("GET") for request in qdrant.requests)

@@ -1,5 +1,6 @@
 """Bringing the index up to SQL, one user at a time, as the outbox says."""
 
+import json
 import logging
 from collections.abc import Collection, Iterable
 from datetime import timedelta
@@ -11,8 +12,9 @@ from memfold_engine.indexer.holder import hold, other_holder
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import explain, log
 from memfold_engine.storage import events, identities, notes, outbox, passages, users, versions
-from memfold_engine.storage.index import Point, Shelf
+from memfold_engine.storage.index import ANY_PAIR, Point, Shelf, hashed
 from memfold_engine.storage.users import User
+from memfold_engine.text.metadata import pairs, search_terms
 from memfold_engine.text.words import terms
 from memfold_engine.triggers import back_off
 from memfold_engine.values import Passage, Vector
@@ -20,6 +22,8 @@ from memfold_engine.values import Passage, Vector
 _STEP_EVENTS = 500
 _STEP_TOKENS = 60_000
 _STEP_POINTS = 500
+# Each passage of an event repeats the event's metadata pairs, unless that would make more than this many in all.
+_MOST_PAIRS = 20_000
 
 
 def prepare(engine: Engine) -> None:
@@ -107,7 +111,7 @@ def _embedded(engine: Engine, user_id: int) -> User | None:
 def _add_passages(engine: Engine, user: User) -> int:
     with engine.database.read() as connection:
         end = events.slice_end(connection, user.id, user.indexed_seq, user.embedded_seq, _STEP_EVENTS, _STEP_TOKENS)
-        found = passages.between(connection, user.id, user.indexed_seq, end)
+        found = passages.between(connection, user.id, user.indexed_seq, end, metadata=True)
     _upsert_passages(engine, user, found)
     return end
 
@@ -120,12 +124,19 @@ def _verify_passages(engine: Engine, user: User) -> None:
     engine.index.delete(shelf, held - wanted)
     for keys in _chunks(wanted - held):
         with engine.database.read() as connection:
-            found = passages.by_key(connection, user.id, keys)
+            found = passages.by_key(connection, user.id, keys, metadata=True)
         _upsert_passages(engine, user, found)
 
 
 def _upsert_passages(engine: Engine, user: User, found: Iterable[Passage]) -> None:
-    points = [Point(p.key, p.vector, terms(f"{p.speaker or ''} {p.text}"), p.time, p.conversation) for p in found]
+    points = []
+    hashes: dict[int, list[str]] = {}
+    for p in found:
+        if p.seq not in hashes:
+            hashes[p.seq] = sorted(map(hashed, pairs(json.loads(p.metadata)))) if p.metadata else []
+        own = [ANY_PAIR] if p.part and p.parts * len(hashes[p.seq]) > _MOST_PAIRS else hashes[p.seq]
+        said, described = terms(f"{p.speaker or ''} {p.text}"), [] if p.part else search_terms(p.metadata)
+        points.append(Point(p.key, p.vector, said, p.time, p.conversation, described, own))
     engine.index.upsert(Shelf(user.id, "passages"), points)
 
 

@@ -31,14 +31,15 @@ def follow_ups(
     for hit in [hit for hit in hits if not hit.is_machine][:_FOLLOWED] if indexed else ():
         keys.update(_later_like(engine, user, window, hit))
     with engine.database.read() as connection:
-        found = passages.by_key(connection, user.id, keys - known)
+        found = passages.by_key(connection, user.id, keys - known, metadata=True)
         replaced = [*hits, *found]
         for _ in range(_LONGEST_CHAIN):
             if not (ids := {event for passage in replaced for event in passage.replaced_by}):
                 break
-            replaced = [cut(event)[0] for event in events.whole(connection, user.id, events.has_id_in(connection, ids))]
+            named = events.whole(connection, user.id, events.has_id_in(connection, ids), metadata=True)
+            replaced = [cut(event)[0] for event in named]
             found += replaced
-    wanted = {p.key: p for p in reversed(found) if p.key not in known and window.holds(p.time, p.conversation)}
+    wanted = {p.key: p for p in reversed(found) if p.key not in known and window.admits(p)}
     return list(wanted.values())
 
 

@@ -1,6 +1,7 @@
 """Answering a recall. The index finds candidates, SQL supplies their text, and `recall/` ranks and packs them."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from itertools import chain, zip_longest
@@ -9,20 +10,21 @@ import numpy as np
 import sqlalchemy as sa
 
 from memfold_engine.compression.learned.weights import knows_model
-from memfold_engine.compression.notes import without_replaced
 from memfold_engine.embedding.passages import cut, embed
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.packing import Prompt
 from memfold_engine.reads.follow_ups import follow_ups
 from memfold_engine.reads.query import read_meaning, read_query
+from memfold_engine.reads.windows import listed, notes_within, window_of
 from memfold_engine.recall.answers import pack_recall
 from memfold_engine.recall.groups import grouped_recall
 from memfold_engine.recall.matching import by_words
+from memfold_engine.recall.metadata import match_metadata, stems_of
 from memfold_engine.recall.ranking import ON_THE_DAY, rank
 from memfold_engine.recall.ties import Ties
 from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import log
-from memfold_engine.storage import coverage, events, notes, passages, replacements, versions
+from memfold_engine.storage import coverage, events, notes, passages, versions
 from memfold_engine.storage.coverage import Coverage
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import Shelf
@@ -57,6 +59,8 @@ def recalled(engine: Engine, owner: Owner, request: RecallRequest) -> Prompt:
     budget = RECALL_TOKENS if request.budget is None else request.budget
     if user is None:
         return Prompt(budget, engine.tokenizer.count)
+    if request.is_listing:
+        return listed(engine, user, request, budget)
     search = _Search(engine, user, request, budget)
     found = search.entries()
     ranked = rank(search.query, found)
@@ -73,7 +77,7 @@ def recalled(engine: Engine, owner: Owner, request: RecallRequest) -> Prompt:
 class _Search:
     def __init__(self, engine: Engine, user: Coverage, request: RecallRequest, budget: int) -> None:
         self.engine, self.user, self.request = engine, user, request
-        self.window = Window(request.since, request.until, request.conversation)
+        self.window = window_of(request)
         self.terms = terms(request.query)
         self.limit = min(_MOST_HITS, max(_FEWEST_HITS, request.top or 0, budget // _TOKENS_PER_HIT))
         # When events are searched too, notes are only useful for their summaries, and those need an LLM.
@@ -121,12 +125,12 @@ class _Search:
 
     def _named_days(self) -> list[Window]:
         """The days that the query names are searched apart, because their events may match it in no other way."""
-        since, until, conversation = self.window
+        since, until = self.window.since, self.window.until
         windows = []
         for span in self.query.days:
             first = datetime.combine(span.first, time(), self.query.zone)
             end = datetime.combine(span.last, time(), self.query.zone) + timedelta(days=1)
-            windows.append(Window(max(first, since or first), min(end, until or end), conversation))
+            windows.append(self.window._replace(since=max(first, since or first), until=min(end, until or end)))
         return windows
 
     def entries(self) -> list[Entry]:
@@ -139,44 +143,51 @@ class _Search:
             # Extracts are dropped, because their events are searched too and packing cuts new extracts for this query.
             found = [entry for entry in found if entry.note.kind == "summary"]
             indexed, unindexed = self._indexed(connection), self._unindexed(connection)
+        match_metadata(self.terms, chain(indexed.values(), unindexed))
         return found + [verbatim(passage) for passage in (self._best_of(unindexed) | indexed).values()]
 
     def _notes(self, connection: sa.Connection) -> list[Entry]:
         numbers = versions.current_notes(connection, self.user)
         if "notes" in self.hits and not any(self.window) and not self.query.days:
             numbers = notes.with_their_needs(connection, self.user.id, numbers, self.hits["notes"])
-        loaded = notes.load(connection, self.user.id, numbers, vectors=True).values()
-        found = without_replaced(loaded, replacements.of_user(connection, self.user.id))
-        return [entry for entry in found if self.window.holds(entry.note.time, entry.conversation)]
+        return notes_within(connection, self.user.id, numbers, self.window)
 
     def _indexed(self, connection: sa.Connection) -> dict[int, Passage]:
         keys = self.hits.get("passages", [])
         best = list(dict.fromkeys(map(seq_of, keys)))[:_WITH_NEIGHBOURS]
         around = {passage_key(seq + step) for seq in best for step in (-1, 1)}
-        found = passages.by_key(connection, self.user.id, around.union(keys))
+        found = passages.by_key(connection, self.user.id, around.union(keys), metadata=True)
         asking = {passage_key(p.previous) for p in found if p.previous and _may_be_an_answer(p)}
-        found += passages.by_key(connection, self.user.id, asking - {p.key for p in found})
-        return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.holds(p.time, p.conversation)}
+        found += passages.by_key(connection, self.user.id, asking - {p.key for p in found}, metadata=True)
+        return {p.key: p for p in sorted(found, key=lambda p: p.key) if self.window.admits(p)}
 
     def _unindexed(self, connection: sa.Connection) -> list[Passage]:
         """Read events that are not indexed yet: the newest ones, and those that hold a word of the query."""
-        user, within = self.user, events.within(self.window)
+        user = self.user
         covered = user.indexed_seq if "passages" in self.hits and not user.verifying else 0
-        stems = [term[:-1] if len(term) > 4 else term for term in set(self.terms)]
+        stems = stems_of(self.terms)
         kept: dict[int, Passage] = {}
+        # What `where` lets through may all be old, and its newest are still searched by meaning.
+        newest: deque[Passage] = deque(maxlen=_EMBEDDED_AT_ONCE if self.window.where else 0)
         before, before_matched = None, False
         for after in range(covered, user.last_seq, _SCAN_STEP):
-            for event in events.whole(connection, user.id, events.between(after, after + _SCAN_STEP), *within):
-                normalised = normalise(event.text)
+            for event in self._events(connection, events.between(after, after + _SCAN_STEP)):
+                newest.append(event)
+                normalised = normalise(f"{event.text} {event.metadata}" if event.metadata else event.text)
                 matched = any(stem in normalised for stem in stems) or self.query.names_the_day(event.time)
                 if before and _may_be_an_answer(event) and (matched or before_matched):
                     kept |= {before.seq: before, event.seq: event}
                 elif matched or event.seq > user.last_seq - _EMBEDDED_AT_ONCE:
                     kept[event.seq] = event
                 before, before_matched = event, matched
-        set_aside = events.whole(connection, user.id, events.IS_SET_ASIDE, *within) if user.has_set_aside else []
+        kept |= {event.seq: event for event in newest}
+        set_aside = self._events(connection, events.IS_SET_ASIDE) if user.has_set_aside else []
         self.unembeddable = {event.seq for event in set_aside}
         return [piece for event in (*kept.values(), *set_aside) for piece in cut(event)]
+
+    def _events(self, connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Passage]:
+        found = events.whole(connection, self.user.id, condition, *events.within(self.window), metadata=True)
+        return list(filter(self.window.admits, found)) if self.window.where else found
 
     def _best_of(self, pieces: list[Passage]) -> dict[int, Passage]:
         if len(pieces) > self.limit:

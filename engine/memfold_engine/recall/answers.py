@@ -39,6 +39,18 @@ def pack_recall(
             misses += prompt.budget - prompt.spent < 50
 
 
+def marked_if_replaced(form: Entry, passage: Passage) -> Entry:
+    if replaced_by := passage.replaced_by:
+        form.note = form.note.model_copy(update={"text": f"{form.note.text} {OUTDATED}", "replaced_by": replaced_by})
+    return form
+
+
+def _with_metadata(entry: Entry, form: Entry) -> str:
+    """The metadata that matched follows on a line of its own, because without it the hit would seem unrelated."""
+    matched = entry.passage.matched.text if entry.passage else ""
+    return f"{form.note.text}\n{matched}" if matched else form.note.text
+
+
 class _Packer:
     def __init__(
         self, query: str, ranked: Sequence[Entry], ties: Ties, prompt: Prompt, top: int | None, condense: bool
@@ -90,7 +102,7 @@ class _Packer:
             passage = entry.passage
             assert passage is not None
             kept = self._kept(passage, whole and entry is hit)
-            if not kept and (entry is hit and (self.ties.statements(passage) or not whole)):
+            if not kept and (entry is hit and (self.ties.statements(passage) or not (whole or passage.matched.text))):
                 return None
             group[entry] = self._form(entry, kept, whole and entry is hit)
             for statement in kept:
@@ -110,6 +122,8 @@ class _Packer:
         """The passage's statements that are shown, with those in it that they need."""
         own = [one for one in self.ties.statements(passage) if not (one.withdrawn and self.condense)]
         kept = set(own) if whole or not self.condense else set(filter(self._states_something, own))
+        if passage.matched.text and not kept:
+            kept = set(own)
         for statement in (*reversed(own), *own):
             if statement in kept:
                 kept.update(statement.needs)
@@ -123,11 +137,7 @@ class _Packer:
             form = tied(replace(entry), kept)
         else:
             form = write_note(kept, {})
-        if replaced_by := entry.passage.replaced_by:
-            form.note = form.note.model_copy(
-                update={"text": f"{form.note.text} {OUTDATED}", "replaced_by": replaced_by}
-            )
-        return form
+        return marked_if_replaced(form, entry.passage)
 
     def _ever_shorter(self, entry: Entry) -> Iterator[Entry]:
         """The entry whole, cut to what it states, cut to its best sentence, and cut to that sentence's best line."""
@@ -148,7 +158,11 @@ class _Packer:
         # A recall is rendered by date alone, and a note that was written anew has the score of its hit.
         shown = (
             replace(
-                form, note=form.note.model_copy(update={"part": "body", "score": entry.note.score or 0.0}), tokens=0
+                form,
+                note=form.note.model_copy(
+                    update={"text": _with_metadata(entry, form), "part": "body", "score": entry.note.score or 0.0}
+                ),
+                tokens=0,
             )
             for entry, form in group.items()
         )
@@ -210,4 +224,4 @@ class _Said:
 
     @staticmethod
     def _line(entry: Entry) -> object:
-        return entry.note.speaker, entry.note.text, own_day(entry.note.text, entry.note.time)
+        return entry.note.speaker, _with_metadata(entry, entry), own_day(entry.note.text, entry.note.time)

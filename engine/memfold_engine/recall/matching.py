@@ -23,7 +23,7 @@ def by_words(query: Query, entries: Sequence[Entry]) -> Vector:
     The entries are a biased sample, so a term's rarity in the language counts too.
     """
     rarity = _rarity(query)
-    texts = [claim_of(entry.note.text).terms for entry in entries]
+    texts = [_terms(entry) for entry in entries]
     shared = [rarity.keys() & text for text in texts]
     spread = Counter(term for found in shared for term in found)
     size = max(_FEWEST_TEXTS, len(texts)) + 0.5
@@ -34,6 +34,11 @@ def by_words(query: Query, entries: Sequence[Entry]) -> Vector:
     sums = np.array([math.fsum(weights[term] for term in found) for found in shared])
     lengths = np.array([len(text) for text in texts]) / usual
     return np.array(sums / whole / (1 - _BY_LENGTH + _BY_LENGTH * lengths), dtype=np.float32)
+
+
+def _terms(entry: Entry) -> frozenset[str]:
+    own = claim_of(entry.note.text).terms
+    return own | entry.passage.matched.terms if entry.passage and entry.passage.matched.terms else own
 
 
 def _rarity(query: Query) -> dict[str, float]:

@@ -20,11 +20,13 @@ from memfold_engine.storage.index import (
     Hits,
     Point,
     Shelf,
+    batches,
     hashed,
     number_of,
     sparse_query,
     time_range,
     user_of,
+    wanted_pairs,
 )
 from memfold_engine.values import Vector
 from memfold_schemas.errors import Misconfigured, Unavailable
@@ -101,16 +103,12 @@ class EdgeIndex:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def upsert(self, shelf: Shelf, points: Sequence[Point]) -> None:
-        rows = [
-            edge.Point(
-                shelf.point_id(point.number),
-                {DENSE: point.vector.tolist(), SPARSE: edge.SparseVector(*point.sparse())},
-                point.payload(shelf),
-            )
-            for point in points
-        ]
-        steps = range(0, len(rows), _UPDATED_AT_ONCE)
-        self._add([edge.UpdateOperation.upsert_points(rows[start : start + _UPDATED_AT_ONCE]) for start in steps])
+        def row(point: Point) -> edge.Point:
+            vectors: dict[str, Any] = {DENSE: point.vector.tolist(), SPARSE: edge.SparseVector(*point.sparse())}
+            return edge.Point(shelf.point_id(point.number), vectors, point.payload(shelf))
+
+        steps = batches(points, _UPDATED_AT_ONCE)
+        self._add([edge.UpdateOperation.upsert_points(list(map(row, step))) for step in steps])
 
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
         if numbers and self._keep_if_room(_LEAST_FREE_BYTES):
@@ -206,4 +204,5 @@ def _filter(shelf: Shelf, window: Window) -> edge.Filter:
         must.append(edge.FieldCondition("conversation", match=edge.MatchValue(hashed(window.conversation))))
     if bounds := time_range(window):
         must.append(edge.FieldCondition("time", range=edge.RangeFloat(**bounds)))
+    must += [edge.FieldCondition("pairs", match=edge.MatchAny(either)) for either in wanted_pairs(window)]
     return edge.Filter(must=must)

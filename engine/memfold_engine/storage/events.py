@@ -1,7 +1,7 @@
 """Queries on events."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
@@ -12,15 +12,20 @@ from memfold_engine.storage.columns import at_offset, offset_of
 from memfold_engine.storage.statements import among, among_pairs, insert_many
 from memfold_engine.storage.tables import events
 from memfold_engine.storage.users import User
+from memfold_engine.text.metadata import has_values
 from memfold_engine.values import Passage, passage_key
 from memfold_schemas.events import Event, PostedEvent
 from memfold_schemas.limits import PAGE_CHARACTERS
+from memfold_schemas.notes import Scalar
 
 BODY = sa.func.coalesce(events.c.fresh_text, events.c.text)
 """The part of an event's text that counts as memory: all of it, less any echo of a context."""
 FACTS = tuple(
     events.c["id", "time", "utc_offset", "speaker", "role", "conversation", "importance", "pinned", "replaced_by"]
 )
+FACTS_AND_METADATA = (*FACTS, events.c.metadata)
+# JSON spells a float from this size on with an exponent, and so not as the integer that it equals.
+_WITH_AN_EXPONENT = 1e16
 
 
 class Window(NamedTuple):
@@ -29,10 +34,16 @@ class Window(NamedTuple):
     since: datetime | None = None
     until: datetime | None = None
     conversation: str | None = None
+    where: Mapping[str, Scalar] | None = None
 
     def holds(self, time: datetime, conversation: str | None) -> bool:
         in_time = (not self.since or time >= self.since) and (not self.until or time < self.until)
         return in_time and self.conversation in (None, conversation)
+
+    def admits(self, passage: Passage) -> bool:
+        """The passage must have been read with its metadata."""
+        in_place = self.holds(passage.time, passage.conversation)
+        return in_place and (not self.where or has_values(passage.metadata, self.where))
 
 
 def ids_as_text(ids: Sequence[str]) -> str | None:
@@ -64,11 +75,12 @@ def to_row(event: PostedEvent, user_id: int, seq: int, tokens: int, fresh_text: 
 
 
 def to_passage(key: int, text: str, facts: Sequence[Any]) -> Passage:
-    """`facts` are the values of the columns in FACTS."""
-    event, time, offset, speaker, role, conversation, importance, pinned, replaced_by = facts
+    """`facts` are the values of the columns in FACTS or in FACTS_AND_METADATA."""
+    event, time, offset, speaker, role, conversation, importance, pinned, replaced_by, *metadata = facts
     when = at_offset(time, offset)
     passage = Passage(key, event, text, when, speaker or role, role, conversation or None, importance, pinned)
     passage.replaced_by = ids_from_text(replaced_by)
+    passage.metadata = metadata[0] if metadata else None
     return passage
 
 
@@ -82,9 +94,12 @@ def stored_texts(connection: sa.Connection, ids: Collection[tuple[int, str]]) ->
     return {(user_id, event_id): text for user_id, event_id, text in rows}
 
 
-def whole(connection: sa.Connection, user_id: int, *conditions: sa.ColumnElement[bool]) -> list[Passage]:
+def whole(
+    connection: sa.Connection, user_id: int, *conditions: sa.ColumnElement[bool], metadata: bool = False
+) -> list[Passage]:
     """Each event as one passage, however long."""
-    query = sa.select(events.c.seq, BODY, *FACTS).where(events.c.user_id == user_id, *conditions)
+    facts = FACTS_AND_METADATA if metadata else FACTS
+    query = sa.select(events.c.seq, BODY, *facts).where(events.c.user_id == user_id, *conditions)
     rows = connection.execute(query.order_by(events.c.seq))
     return [to_passage(passage_key(row[0]), row[1], row[2:]) for row in rows if row[1]]
 
@@ -102,11 +117,21 @@ def has_id_in(connection: sa.Connection, event_ids: Collection[str]) -> sa.Colum
 
 
 def within(window: Window) -> list[sa.ColumnElement[bool]]:
+    """Conditions that all events in the window meet. For `where` a few others do too, so `admits` must follow."""
     return [
         *([events.c.time >= window.since] if window.since else []),
         *([events.c.time < window.until] if window.until else []),
         *([events.c.conversation == window.conversation] if window.conversation else []),
+        *(events.c.metadata.contains(_spelt(*pair), autoescape=True) for pair in (window.where or {}).items()),
     ]
+
+
+def _spelt(key: str, value: Scalar) -> str:
+    """How the stored JSON of an equal pair begins. The two databases' JSON functions disagree on numbers."""
+    start = f"{json.dumps(key, ensure_ascii=False)}: "
+    if isinstance(value, str | bool):
+        return start + json.dumps(value, ensure_ascii=False)
+    return start + json.dumps(value).removesuffix(".0") if 0 < abs(value) < _WITH_AN_EXPONENT else start
 
 
 IS_SET_ASIDE = events.c.set_aside.is_not(None)
@@ -238,6 +263,7 @@ class Erased(NamedTuple):
     speaker: str | None
     body: str
     """The text less what it echoes."""
+    metadata: str | None
 
 
 def to_erase(
@@ -272,7 +298,7 @@ def _batches(
 
 def _erased(row: Any) -> Erased:
     time, body = at_offset(row.time, row.utc_offset), row.text if row.fresh_text is None else row.fresh_text
-    return Erased(row.seq, row.id, row.text, row.tokens, time, row.speaker or row.role, body)
+    return Erased(row.seq, row.id, row.text, row.tokens, time, row.speaker or row.role, body, row.metadata)
 
 
 def set_text(connection: sa.Connection, user_id: int, seq: int, text: str) -> None:

@@ -3,17 +3,21 @@
 import hashlib
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol, Self
 from uuid import UUID
 
 from memfold_engine.storage.events import Window
+from memfold_engine.text.metadata import pairs
 from memfold_engine.values import Vector
 
 DENSE, SPARSE = "dense", "terms"
 _K1, _B, _USUAL_LENGTH = 1.2, 0.75, 20
 _NOTE_BIT = 1 << 63
+ANY_PAIR = "*"
+"""Stands in a point for more metadata than is worth repeating. It passes every filter, and SQL then decides."""
+_METADATA_IN_A_BATCH = 50_000
 
 
 class Shelf(NamedTuple):
@@ -44,15 +48,35 @@ class Point(NamedTuple):
     terms: Sequence[str]
     time: datetime
     conversation: str | None
+    metadata_terms: Sequence[str] = ()
+    metadata_pairs: Sequence[str] = ()
+    """The hashes that `where` is compared with."""
 
     def payload(self, shelf: Shelf) -> dict[str, Any]:
-        return {"shelf": shelf.name, "time": self.time.timestamp(), "conversation": hashed(self.conversation or "")}
+        place = {"shelf": shelf.name, "time": self.time.timestamp(), "conversation": hashed(self.conversation or "")}
+        return place | ({"pairs": list(self.metadata_pairs)} if self.metadata_pairs else {})
 
     def sparse(self) -> tuple[list[int], list[float]]:
         """BM25's weights, less the IDF, which the index adds for the shelf that is searched."""
-        damping = _K1 * (1 - _B + _B * len(self.terms) / _USUAL_LENGTH)
-        counts = Counter(zlib.crc32(term.encode()) for term in self.terms)
-        return list(counts), [count * (_K1 + 1) / (count + damping) for count in counts.values()]
+        # The text is weighed by itself, so that large metadata does not make it harder to find.
+        weights = _weights(self.metadata_terms) | _weights(self.terms)
+        return list(weights), list(weights.values())
+
+
+def _weights(terms: Sequence[str]) -> dict[int, float]:
+    damping = _K1 * (1 - _B + _B * len(terms) / _USUAL_LENGTH)
+    counts = Counter(zlib.crc32(term.encode()) for term in terms)
+    return {index: count * (_K1 + 1) / (count + damping) for index, count in counts.items()}
+
+
+def batches(points: Sequence[Point], most: int) -> Iterator[Sequence[Point]]:
+    """Yield at most so many points at a time, and fewer if their metadata is large."""
+    start = size = 0
+    for end, point in enumerate(points, 1):
+        size += len(point.metadata_terms) + len(point.metadata_pairs)
+        if end - start == most or size >= _METADATA_IN_A_BATCH or end == len(points):
+            yield points[start:end]
+            start, size = end, 0
 
 
 def sparse_query(terms: Iterable[str]) -> tuple[list[int], list[float]]:
@@ -60,8 +84,13 @@ def sparse_query(terms: Iterable[str]) -> tuple[list[int], list[float]]:
     return indices, [1.0] * len(indices)
 
 
-def hashed(conversation: str) -> str:
-    return hashlib.sha256(conversation.encode()).hexdigest()[:16]
+def hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def wanted_pairs(window: Window) -> list[list[str]]:
+    """A point is in the window if its `pairs` hold one string of each list."""
+    return [[hashed(pair), ANY_PAIR] for pair in pairs(window.where or {})]
 
 
 def time_range(window: Window) -> dict[str, float]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memfold_engine.storage.events import BODY, FACTS, IS_SET_ASIDE, to_passage
+from memfold_engine.storage.events import BODY, FACTS, FACTS_AND_METADATA, IS_SET_ASIDE, to_passage
 from memfold_engine.storage.statements import Row, among, insert_many, is_sqlite, numbers_in, upsert
 from memfold_engine.storage.tables import events, passages, pools
 from memfold_engine.values import PART_BITS, Passage, passage_key
@@ -30,7 +30,7 @@ _IN_RANGE = _OWN.where(passages.c.key.between(sa.bindparam("first"), sa.bindpara
 
 
 @cache
-def _select(sqlite: bool, by_key: bool) -> sa.Select[*tuple[Any, ...]]:
+def _select(sqlite: bool, by_key: bool, metadata: bool) -> sa.Select[*tuple[Any, ...]]:
     """Build the query that joins each passage to its event. It is cached, as building it is slower than running it.
 
     A planner can underestimate a large user and read all of their rows. To force a lookup by key, the query uses an
@@ -43,7 +43,8 @@ def _select(sqlite: bool, by_key: bool) -> sa.Select[*tuple[Any, ...]]:
         source: sa.FromClause = keys.join(piece, sa.true())
     else:
         source = piece = (_OWN.where(passages.c.key.in_(sa.select(keys))) if by_key else _IN_RANGE).subquery()
-    told = sa.func.coalesce(piece.c.text, BODY).label("told"), _PREVIOUS.label("previous"), *FACTS
+    facts = FACTS_AND_METADATA if metadata else FACTS
+    told = sa.func.coalesce(piece.c.text, BODY).label("told"), _PREVIOUS.label("previous"), *facts
     same = (events.c.user_id == _USER) & (events.c.seq == piece.c.seq) & ~IS_SET_ASIDE
     query = sa.select(*piece.c["key", "parts", "vector"])
     if sqlite:
@@ -52,9 +53,9 @@ def _select(sqlite: bool, by_key: bool) -> sa.Select[*tuple[Any, ...]]:
     return query.add_columns(event).select_from(source.join(event, sa.true()))
 
 
-def _load(connection: sa.Connection, **wanted: object) -> list[Passage]:
+def _load(connection: sa.Connection, metadata: bool, **wanted: object) -> list[Passage]:
     found = []
-    rows = connection.execute(_select(is_sqlite(connection), "keys" in wanted), wanted).all()
+    rows = connection.execute(_select(is_sqlite(connection), "keys" in wanted, metadata), wanted).all()
     for key, parts, vector, text, previous, *facts in rows:
         if facts[0] is not None:
             passage = to_passage(key, text, facts)
@@ -67,12 +68,12 @@ def _through(seq: int) -> sa.ColumnElement[bool]:
     return passages.c.key < passage_key(seq + 1)
 
 
-def by_key(connection: sa.Connection, user_id: int, keys: Collection[int]) -> list[Passage]:
-    return _load(connection, user_id=user_id, keys=json.dumps(list(set(keys)))) if keys else []
+def by_key(connection: sa.Connection, user_id: int, keys: Collection[int], metadata: bool = False) -> list[Passage]:
+    return _load(connection, metadata, user_id=user_id, keys=json.dumps(list(set(keys)))) if keys else []
 
 
-def between(connection: sa.Connection, user_id: int, after: int, through: int) -> list[Passage]:
-    return _load(connection, user_id=user_id, first=passage_key(after + 1), last=passage_key(through + 1) - 1)
+def between(connection: sa.Connection, user_id: int, after: int, through: int, metadata: bool = False) -> list[Passage]:
+    return _load(connection, metadata, user_id=user_id, first=passage_key(after + 1), last=passage_key(through + 1) - 1)
 
 
 def keys_of_events(connection: sa.Connection, user_id: int, seqs: Iterable[int]) -> list[range]:

@@ -17,11 +17,13 @@ from memfold_engine.storage.index import (
     Hits,
     Point,
     Shelf,
+    batches,
     hashed,
     number_of,
     sparse_query,
     time_range,
     user_of,
+    wanted_pairs,
 )
 from memfold_engine.values import Vector
 from memfold_schemas.errors import Unavailable
@@ -35,6 +37,7 @@ _PAYLOAD_INDEXES: dict[str, models.PayloadSchemaParams] = {
     "shelf": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
     # Searches filter on these fields, but the fields need no search graphs of their own.
     "conversation": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
+    "pairs": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
     "time": models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False),
 }
 # Qdrant accepts no smaller segment than this. Its defaults return afterwards, because every run deletes a few notes.
@@ -87,14 +90,14 @@ class ServerIndex:
             self._client.delete_collection(self._collection)
 
     def upsert(self, shelf: Shelf, points: Sequence[Point]) -> None:
-        for start in range(0, len(points), _BATCH):
+        for batch in batches(points, _BATCH):
             rows = [
                 models.PointStruct(
                     id=shelf.point_id(point.number),
                     vector={DENSE: point.vector.tolist(), SPARSE: _sparse(*point.sparse())},
                     payload=point.payload(shelf),
                 )
-                for point in points[start : start + _BATCH]
+                for point in batch
             ]
             with self._named_failures():
                 self._client.upsert(self._collection, rows, wait=True)
@@ -176,4 +179,5 @@ def _filter(shelf: Shelf, window: Window) -> models.Filter:
         )
     if bounds := time_range(window):
         must.append(models.FieldCondition(key="time", range=models.Range(**bounds)))
+    must += [models.FieldCondition(key="pairs", match=models.MatchAny(any=either)) for either in wanted_pairs(window)]
     return models.Filter(must=must)

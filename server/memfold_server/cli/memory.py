@@ -1,14 +1,18 @@
 """Commands on one user's memory, on a running server."""
 
+import json
+import re
 import sys
 from typing import Annotated
 
 import typer
 
 from memfold import Client, Context, InvalidInput, Note
-from memfold_schemas.notes import Scope
+from memfold_schemas.notes import Scalar, Scope
 from memfold_server.cli import options
 from memfold_server.cli.terminal import one_line, report, show, show_json, show_table
+
+_JSON_SCALAR = re.compile(r'true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?|"[^"\\\x00-\x1f]*"')
 
 
 def register(app: typer.Typer) -> None:
@@ -37,13 +41,16 @@ def report_omitted(reply: Context) -> None:
 
 
 def recall(
-    query: Annotated[str, typer.Argument(help="A question, or words to look for.")],
     user: options.User,
+    query: Annotated[str, typer.Argument(help="A question, or words to look for. Leave it out to list events.")] = "",
     budget: options.Budget = None,
     scope: Annotated[Scope, typer.Option(help="What to search.")] = "all",
     since: Annotated[str | None, typer.Option(help="Only from this time on, such as 2025-03-02.")] = None,
     until: Annotated[str | None, typer.Option(help="Only before this time.")] = None,
     conversation: options.Conversation = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only events with this metadata. May be repeated.")
+    ] = None,
     top: Annotated[int | None, typer.Option(help="Retrieve at most this many memories.")] = None,
     clusters: Annotated[int | None, typer.Option(help="Merge them into this many groups.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Do not count this query towards salience.")] = False,
@@ -59,6 +66,7 @@ def recall(
             since=since,
             until=until,
             conversation=conversation,
+            where=_conditions(where or []),
             top=top,
             clusters=clusters,
             dry_run=dry_run,
@@ -69,6 +77,16 @@ def recall(
         show(reply.text)
     else:
         report("Nothing found.")
+
+
+def _conditions(given: list[str]) -> dict[str, Scalar] | None:
+    """A value is text, unless it is a number, `true` or `false`. Double quotes make those text too."""
+    wanted: dict[str, Scalar] = {}
+    for key, equals, value in (condition.partition("=") for condition in given):
+        if not equals or key in wanted:
+            raise InvalidInput("--where takes KEY=VALUE, once for each key.")
+        wanted[key] = json.loads(value) if _JSON_SCALAR.fullmatch(value) else value
+    return wanted or None
 
 
 def versions(user: options.User, as_json: options.Json = False) -> None:
