@@ -9,7 +9,7 @@ from memfold_engine.text.claims import claim_of
 from memfold_engine.text.detection import language_of
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.sentences import sentences
-from memfold_engine.text.words import terms, words
+from memfold_engine.text.words import normalise, terms, words
 from memfold_engine.values import Passage
 
 _SHORT_ANSWER_TERMS = 5
@@ -34,7 +34,12 @@ def question_answered(passage: Passage, preceding: Passage, whole: bool = True) 
     if not question or not (passage.speaker or _is_put_to_someone(question)):
         return None
     opening = _opening(passage)
-    return question if opening and _is_short_answer(opening, question, whole) else None
+    # "Woohoo, Nate!" is said to the one who asked, and answers nothing.
+    calls = bool(preceding.speaker and not preceding.is_machine) and normalise(preceding.speaker or "") in words(
+        opening
+    )
+    answers = opening and not (calls and not any_language().yes_or_no.match(opening))
+    return question if answers and _is_short_answer(opening, question, whole) else None
 
 
 def with_question(

@@ -191,6 +191,7 @@ def _checked_sources(
             sources.append(other)
             missing -= used
     sources.sort(key=lambda source: source.order)
-    if reason := first_failure(text, subject, sources):
+    speakers = {line.passage.speaker or "" for line in request.lines}
+    if reason := first_failure(text, subject, sources, speakers):
         raise Refused(reason)
     return sources
