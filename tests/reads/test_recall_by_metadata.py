@@ -50,6 +50,12 @@ def test_metadata_is_not_shown_when_the_text_explains_the_hit(memory):
     assert memory.recall("Heronsoft").notes[0].text == "Heronsoft paid."
 
 
+def test_a_word_after_a_line_break_or_in_another_script_is_found(memory):
+    memory.say("Filed.", metadata={"to": "Desk 4\nLübeck", "駅": "東京駅"})
+    assert memory.recall("lubeck").notes[0].text == "Filed.\n[to = Desk 4 Lübeck]"
+    assert memory.recall("東京").notes[0].text == "Filed.\n[駅 = 東京駅]"
+
+
 def test_events_with_the_same_text_are_each_shown_with_their_own_match(memory):
     towns = ["Porto", "Braga", "Faro", "Evora", "Tomar"]
     memory.send([{"id": town, "text": "Ok.", "metadata": {"depot": f"Kestrelworks {town}"}} for town in towns])

@@ -1,5 +1,6 @@
 """Finding what in a hit's metadata matches the query, so that it counts in the ranking and is shown with the hit."""
 
+import re
 from collections.abc import Iterable
 
 from memfold_engine.text.claims import claim_of
@@ -10,6 +11,7 @@ from memfold_engine.values import Matched, Passage
 _MOST_SHOWN = 3
 # Metadata of more characters than this is cut into terms only where a quick look finds a stem of the query.
 _LARGE = 2000
+_JSON_ESCAPE = re.compile(r"\\(?:u....|.)")
 
 
 def stems_of(asked: Iterable[str]) -> list[str]:
@@ -26,6 +28,9 @@ def match_metadata(asked: Iterable[str], passages: Iterable[Passage]) -> None:
 
 
 def _matched(metadata: str, lacking: frozenset[str]) -> Matched:
+    # Most metadata has nothing to do with the query, which shows without parsing it.
+    if len(metadata) <= _LARGE and lacking.isdisjoint(terms(_JSON_ESCAPE.sub(" ", metadata))):
+        return Matched()
     stems = stems_of(lacking)
 
     def may_match(text: str) -> bool:
