@@ -93,6 +93,7 @@ class AsyncClient:
         *,
         system: str | None = None,
         budget: int | None = None,
+        memory_budget: int | None = None,
         conversation: str | None = None,
         recent: int = 10,
     ) -> Messages:
@@ -101,7 +102,15 @@ class AsyncClient:
         `text` is the user's new turn, or the app's own list of messages.
         """
         return await self._perform(
-            calls.messages(user, text, system=system, budget=budget, conversation=conversation, recent=recent)
+            calls.messages(
+                user,
+                text,
+                system=system,
+                budget=budget,
+                memory_budget=memory_budget,
+                conversation=conversation,
+                recent=recent,
+            )
         )
 
     async def record(self, user: str, *turns: Turn, conversation: str | None = None) -> Receipt:

@@ -150,11 +150,20 @@ def messages(
     *,
     system: str | None = None,
     budget: int | None = None,
+    memory_budget: int | None = None,
     conversation: str | None = None,
     recent: int = 10,
 ) -> Call[Messages]:
     said = {"text": text} if isinstance(text, str) else {"messages": as_dicts(text)}
-    body = _body(MessagesRequest, **said, system=system, budget=budget, conversation=conversation, recent=recent)
+    body = _body(
+        MessagesRequest,
+        **said,
+        system=system,
+        budget=budget,
+        memory_budget=memory_budget,
+        conversation=conversation,
+        recent=recent,
+    )
     return Call("POST", f"{_user(user)}/messages", Messages, body=body)
 
 

@@ -92,6 +92,7 @@ class Client:
         *,
         system: str | None = None,
         budget: int | None = None,
+        memory_budget: int | None = None,
         conversation: str | None = None,
         recent: int = 10,
     ) -> Messages:
@@ -100,7 +101,15 @@ class Client:
         `text` is the user's new turn, or the app's own list of messages.
         """
         return self._perform(
-            calls.messages(user, text, system=system, budget=budget, conversation=conversation, recent=recent)
+            calls.messages(
+                user,
+                text,
+                system=system,
+                budget=budget,
+                memory_budget=memory_budget,
+                conversation=conversation,
+                recent=recent,
+            )
         )
 
     def record(self, user: str, *turns: Turn, conversation: str | None = None) -> Receipt:

@@ -127,7 +127,8 @@ def _type(part: object) -> object:
 
 def _parts(message: Message, kind: str) -> Iterator[dict[str, Any]]:
     content = message.get("content")
-    return (part for part in (content if isinstance(content, list) else [content]) if _type(part) == kind)
+    parts: list[Any] = content if isinstance(content, list) else [content]
+    return (part for part in parts if _type(part) == kind)
 
 
 def _id(record: Mapping[str, Any], field: str) -> str | None:

@@ -58,6 +58,9 @@ class MessagesRequest(RequestBody):
         default=None,
         description="Tokens for all messages. By default it is a context's, and `messages` is never shortened.",
     )
+    memory_budget: Budget | None = Field(
+        default=None, description="With `messages`, in place of `budget`: tokens for the memory alone."
+    )
     conversation: Name | None = Field(default=None, description="The conversation that the recent turns come from.")
     recent: int = Field(
         default=10, ge=0, le=200, description="With `text`, at most this many earlier turns stay whole messages."
@@ -67,6 +70,8 @@ class MessagesRequest(RequestBody):
     def _text_or_messages(self) -> Self:
         if (self.text is None) == (self.messages is None):
             raise ValueError("give exactly one of text and messages")
+        if self.memory_budget is not None and (self.messages is None or self.budget is not None):
+            raise ValueError("memory_budget goes with messages, and in place of budget")
         return self
 
 

@@ -33,13 +33,14 @@ _READS = ToolAnnotations(read_only_hint=True)
 _Call = Context[Any, Any]
 _User = Annotated[Name | None, Field(description="Whose memory. Leave it out unless you were told a name.")]
 _Where = Annotated[Where | None, Field(description="Metadata values that must be equal. The query may then be empty.")]
+_Replaced = Annotated[list[Name] | None, Field(description="Ids of the memories that this fact makes untrue.")]
 
 
 class Recalled(BaseModel):
     date: str
     speaker: str | None
     text: str
-    ids: list[str] = Field(description="The events that it comes from, which `forget` takes.")
+    ids: list[str] = Field(description="The events that it comes from, which `forget` and `replaces` take.")
 
 
 def _recalled(note: Note) -> Recalled:
@@ -72,10 +73,13 @@ def make_mcp(engine: Engine) -> Starlette:
     server = MCPServer("memfold", instructions=_INSTRUCTIONS, version=version("memfold"), log_level=None)
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=False))
-    def remember(call: _Call, text: str, pinned: bool = False, user: _User = None) -> str:
+    def remember(call: _Call, text: str, pinned: bool = False, replaces: _Replaced = None, user: _User = None) -> str:
         """Store one self-contained fact about the user, and get its id. A pinned one is in every context."""
         with _as(call, user) as owner:
-            event = PostedEvent(text=text, pinned=pinned)
+            event = PostedEvent(text=text, pinned=pinned, replaces=replaces or [])
+            # With a guessed id, the old fact would stay current while the model believes that it is gone.
+            if event.replaces and len(events.find_events(engine, owner, event.replaces).events) < len(event.replaces):
+                raise NotFound("This user has no event with one of the ids in `replaces`. Use `recall` to find it.")
             storing.add_events(engine, owner, [event])
             return event.id
 

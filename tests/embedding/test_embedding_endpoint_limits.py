@@ -16,9 +16,7 @@ def engine(engine_with):
 
 
 def reply_to(memory, text):
-    return messages.read_messages(memory.engine, memory.owner, MessagesRequest(text=text, recent=0)).messages[0][
-        "content"
-    ]
+    return str(messages.read_messages(memory.engine, memory.owner, MessagesRequest(text=text, recent=0)).messages[:-1])
 
 
 @pytest.mark.parametrize(("most", "code"), [(32, 413), (32, 422), (10, 400)])

@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from memfold import InvalidInput
-from memfold_engine.storage import events, passages, replacements
+from memfold_engine.storage import events, passages, replacements, turns
 from memfold_engine.values import passage_key
 from tests.support.engines import Memory, example_chat
 
@@ -62,7 +62,7 @@ def test_every_way_of_loading_an_event_says_what_replaced_it(each_memory):
     with each_memory.engine.database.read() as connection:
         loaded = [
             events.whole(connection, before.id),
-            events.last_turns(connection, before.id, None, 2),
+            turns.last(connection, before, None, 2, through=100),
             [event for event, _ in events.since_version(connection, before, 1000)[0]],
             passages.between(connection, before.id, 0, 2),
             passages.by_key(connection, before.id, [passage_key(1), passage_key(2)]),

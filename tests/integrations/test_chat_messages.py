@@ -13,15 +13,17 @@ def test_recorded_turns_come_back_whole_and_older_talk_as_memory(client, user):
     client.record(user, {"role": "user", "content": "My dog is called Pixel."}, conversation="old")
     first = client.messages(user, "Hello again", system="Be brief.", conversation="new").messages
     client.record(user, *first, ChatCompletionMessage(role="assistant", content="Hi!"), conversation="new")
-    system, *turns = client.messages(user, "What is my dog called?", system="Be brief.", conversation="new").messages
-    assert [(turn["role"], turn["content"]) for turn in turns] == [
+    *turns, notes, _, last = client.messages(
+        user, "What is my dog called?", system="Be brief.", conversation="new"
+    ).messages
+    assert [(turn["role"], turn["content"]) for turn in (*turns, last)] == [
+        ("system", "Be brief."),
         ("user", "Hello again"),
         ("assistant", "Hi!"),
         ("user", "What is my dog called?"),
     ]
-    assert system["content"].startswith("Be brief.")
-    assert system["content"].count("Pixel") == 1
-    assert "Hello again" not in system["content"]
+    assert notes["content"].count("Pixel") == 1
+    assert "Hello again" not in notes["content"]
     assert client.user(user).events == 3
 
 
@@ -80,7 +82,6 @@ def test_roles_alternate_whatever_was_recorded_and_each_turn_is_told_once(memory
 def test_the_last_message_is_only_the_new_turn_so_recording_it_copies_nothing(memory):
     memory.send(example_chat(70))
     *_, unanswered = talk(memory, "uau")
-    system, *turns = ask(memory, budget=200).messages
-    assert [turn["role"] for turn in turns] == ["user", "assistant", "user"]
-    assert turns[-1]["content"] == "Are you there?"
-    assert f"(not yet answered): {unanswered}" in system["content"]
+    *_, notes, _, last = ask(memory, budget=200).messages
+    assert last == {"role": "user", "content": "Are you there?"}
+    assert f"(not yet answered): {unanswered}" in notes["content"]

@@ -66,3 +66,14 @@ def test_a_key_reaches_only_its_own_tenant_and_user(engine):
         asyncio.run(use(f"{server.url}/mcp"))
         assert httpx.post(f"{server.url}/mcp", json={}).status_code == 401
         assert "Brompton" not in server.log()
+
+
+def test_a_fact_can_replace_an_earlier_one(server_url, client, user):
+    async def use():
+        async with connected(f"{server_url}/mcp?user={user}") as mcp:
+            old = (await mcp.call_tool("remember", {"text": "The desk is on floor three."})).content[0].text
+            assert (await mcp.call_tool("remember", {"text": "No desk.", "replaces": ["a-guess"]})).is_error
+            await mcp.call_tool("remember", {"text": "The desk is on floor five.", "replaces": [old]})
+
+    asyncio.run(use())
+    assert [note.text for note in client.context(user).notes] == ["The desk is on floor five."]

@@ -29,6 +29,7 @@ class Tied(NamedTuple):
     events: list[Entry]
     urgent: list[Entry]
     """The events that may change a note or set a rule. They go before the notes when not everything fits."""
+    rules: Sequence[Candidate] = ()
 
 
 def tie_new_events(notes: Sequence[Entry], events: Sequence[Entry], all_fit: bool) -> Tied:
@@ -46,12 +47,13 @@ def tie_new_events(notes: Sequence[Entry], events: Sequence[Entry], all_fit: boo
     for statement in statements:
         of_passage[statement.passage].append(statement)
     copies = {entry: _with_needs(entry, of_passage[passage]) for entry, passage in said.items()}
-    rules = {rule.passage for rule in find_standing(statements)}
+    rules = find_standing(statements)
+    ruled = {rule.passage for rule in rules}
 
     def kept(entries: Sequence[Entry]) -> list[Entry]:
         return [copy for entry in entries if (copy := copies.get(entry, entry))]
 
-    return Tied(kept(notes), kept(events), kept([e for e in events if e in changing or said.get(e) in rules]))
+    return Tied(kept(notes), kept(events), kept([e for e in events if e in changing or said.get(e) in ruled]), rules)
 
 
 @text_cache(5000)

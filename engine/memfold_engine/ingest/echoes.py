@@ -14,6 +14,7 @@ from memfold_engine.storage.events import Erased
 from memfold_engine.storage.users import Owner, User
 from memfold_engine.values import Entry
 from memfold_schemas.events import PostedEvent
+from memfold_schemas.framing import without_framing
 
 _LOOKBACK, _ECHOES_LOOKED_AT = 2000, 10
 _ONLY_KEYS = re.compile(r"[{\[](?:[\"'][^\"']*[\"']:|\W)*+")
@@ -35,7 +36,7 @@ class Echoes:
         self._known().add([Saying(event.speaker or event.role, event.text, event.time)])
         if not copies:
             return None
-        rest = without(event.text, rows, copies)
+        rest = without_framing(without(event.text, rows, copies))
         return "" if _ONLY_KEYS.fullmatch(rest) else rest
 
     def _known(self) -> Sayings:

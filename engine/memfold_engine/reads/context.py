@@ -17,14 +17,14 @@ from memfold_engine.values import Entry, Passage, verbatim
 from memfold_schemas.notes import Context, Omitted
 
 _CACHED_USERS = 256
-_LARGEST_CACHED_TOKENS = 32_000
+LARGEST_CACHED_TOKENS = 32_000
 # How many events back a pinned answer's question is looked for, as other conversations may come between.
 _ASKED_WITHIN = 10
 _EMPTY = Context(text="", tokens=0, version=None, notes=[])
 
 
 @dataclass(frozen=True)
-class _State:
+class State:
     """The cache key for a context. Two states are equal when they give the same context."""
 
     user_id: int
@@ -32,27 +32,21 @@ class _State:
     last_seq: int
     user: User = field(compare=False)
 
-
-class Packed(NamedTuple):
-    context: Context
-    entries: list[Entry]
-    """The entries of the context's notes, most important first."""
+    @classmethod
+    def of(cls, user: User) -> "State":
+        return cls(user.id, user.revision, user.last_seq, user)
 
 
 def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
-    return packed_context(engine, owner, budget).context
-
-
-def packed_context(engine: Engine, owner: Owner, budget: int | None) -> Packed:
     """Return the user's context. It costs one indexed read if the user has not changed since it was cached."""
     with engine.database.read() as connection:
         user = users.find(connection, owner)
     if user is None:
-        return Packed(_EMPTY, [])
+        return _EMPTY
     if budget is None:
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
-    build = _cached_build if budget <= _LARGEST_CACHED_TOKENS else _build
-    return build(engine, _State(user.id, user.revision, user.last_seq, user), budget)
+    build = _cached_build if budget <= LARGEST_CACHED_TOKENS else _build
+    return build(engine, State.of(user), budget)
 
 
 class _Noted(NamedTuple):
@@ -83,8 +77,20 @@ def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -
     return whole_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
 
 
-def _build(engine: Engine, state: _State, budget: int) -> Packed:
-    user = state.user
+class Material(NamedTuple):
+    """What a context is made from."""
+
+    notes: list[Entry]
+    """The version's notes, most important first."""
+    events: list[Entry]
+    """The events since the version, newest first."""
+    replacing: set[str]
+    pinned: dict[int, str]
+    hidden: int
+    """How many of the events since are echoes or were replaced."""
+
+
+def load_material(engine: Engine, user: User, budget: int) -> Material:
     # An event that would not fit a small budget may still correct a note, set a rule or ask to forget.
     reach = max(budget, engine.thresholds.for_target(user.target_tokens).max_tokens)
     with engine.database.read() as connection:
@@ -92,9 +98,15 @@ def _build(engine: Engine, state: _State, budget: int) -> Packed:
         pinned = events.pinned(connection, user.id)
         new.sort(key=lambda pair: pair[0].order, reverse=True)
         said = [_entry(connection, user, event, tokens) for event, tokens in new if not event.replaced_by]
-    load = _cached_version_notes if user.version_tokens <= _LARGEST_CACHED_TOKENS else _version_notes
+    load = _cached_version_notes if user.version_tokens <= LARGEST_CACHED_TOKENS else _version_notes
     noted, replacing = load(engine, user.id, user.version, user.revision)
-    noted, said, urgent = tie_new_events(noted, said, all_fit=user.version_tokens + user.new_tokens <= budget)
+    return Material(noted, said, replacing, pinned, echoes + len(new) - len(said))
+
+
+def _build(engine: Engine, state: State, budget: int) -> Context:
+    user = state.user
+    noted, new, replacing, pinned, hidden = load_material(engine, user, budget)
+    noted, said, urgent, _ = tie_new_events(noted, new, all_fit=user.version_tokens + user.new_tokens <= budget)
     # An event that replaced a note takes its room from the version's share.
     successors = [entry for entry in said if entry.note.sources[-1] in replacing]
     prompt = pack_context([*successors, *noted], said, urgent, budget, engine.tokenizer.count)
@@ -105,16 +117,14 @@ def _build(engine: Engine, state: _State, budget: int) -> Packed:
     # If the version's budget was too small for any note, its events count as omitted too.
     waiting = user.new_events if user.version_tokens else user.events
     # Echoes, replaced events and forgotten ones are left out at any budget.
-    waiting -= echoes + len(new) - len(said)
+    waiting -= hidden + len(new) - len(said)
     omitted = Omitted(
         notes=len(noted) - len(kept.intersection(noted)),
         events=max(0, waiting - len(kept.intersection(said))),
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
     listed = notes_in_order(prompt.entries)
-    return Packed(
-        Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted), prompt.entries
-    )
+    return Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted)
 
 
 _cached_build = text_cache(_CACHED_USERS)(_build)

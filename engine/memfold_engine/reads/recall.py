@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from datetime import datetime, time, timedelta
 from itertools import chain, zip_longest
 
@@ -52,8 +52,8 @@ def read_recall(engine: Engine, owner: Owner, request: RecallRequest) -> Recall:
     return Recall(text=text, tokens=tokens, notes=[entry.note for entry in prompt.entries])
 
 
-def recalled(engine: Engine, owner: Owner, request: RecallRequest) -> Prompt:
-    """The best hits that fit the request's budget, each with what it needs."""
+def recalled(engine: Engine, owner: Owner, request: RecallRequest, shown: Set[str] = frozenset()) -> Prompt:
+    """The best hits that fit the request's budget, each with what it needs. The events `shown` are no hits."""
     with engine.database.read() as connection:
         user = coverage.of(connection, owner)
     budget = RECALL_TOKENS if request.budget is None else request.budget
@@ -63,7 +63,7 @@ def recalled(engine: Engine, owner: Owner, request: RecallRequest) -> Prompt:
         return listed(engine, user, request, budget)
     search = _Search(engine, user, request, budget)
     found = search.entries()
-    ranked = rank(search.query, found)
+    ranked = rank(search.query, [entry for entry in found if not shown >= set(entry.note.sources)])
     if search.query.meaning.vector.size and not request.dry_run:
         engine.query_log.add(user, search.query.meaning.vector)
     hits, known = [entry.passage for entry in ranked if entry.passage], {e.key for e in found if e.passage}

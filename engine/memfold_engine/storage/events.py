@@ -308,11 +308,3 @@ def set_text(connection: sa.Connection, user_id: int, seq: int, text: str) -> No
 
 def delete(connection: sa.Connection, user_id: int, seqs: Collection[int]) -> None:
     connection.execute(events.delete().where(events.c.user_id == user_id, among(connection, events.c.seq, seqs)))
-
-
-def last_turns(connection: sa.Connection, user_id: int, conversation: str | None, limit: int) -> list[Passage]:
-    """The user's and the assistant's turns among the last events of a conversation, newest first."""
-    query = sa.select(events.c.seq).where(events.c.user_id == user_id, events.c.conversation == (conversation or ""))
-    seqs = connection.scalars(query.order_by(events.c.time.desc(), events.c.seq.desc()).limit(4 * limit)).all()
-    found = whole(connection, user_id, among(connection, events.c.seq, seqs), events.c.role.in_(["user", "assistant"]))
-    return sorted(found, key=lambda turn: turn.order, reverse=True)[:limit]
