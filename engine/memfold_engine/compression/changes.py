@@ -20,6 +20,7 @@ _PLAIN_UPDATE, _CLEARLY_CHANGED = 0.5, 0.8
 _DOUBTFUL, _SECOND_THOUGHT = 0.2, 0.15
 _MOST_CHANGES, _MOST_TARGETS, _MOST_RULES = 2, 2, 200
 _BRIEF_TURN_BYTES = 50
+_A_RULE, _NO_RULE, _CLEAR = 0.6, 0.3, 0.3
 _SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
 _ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
 _FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
@@ -60,7 +61,8 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
         old.changed = max(old.changed, chance)
     for old, new, chance in (own[0] for own in by_later(corrections)):
         # "Sorry, I meant Tuesday" is about what it corrects.
-        if chance >= _SECOND_THOUGHT and len(new.passage.text.encode()) <= _BRIEF_TURN_BYTES:
+        is_brief = len(new.passage.text.encode()) <= _BRIEF_TURN_BYTES
+        if chance >= _SECOND_THOUGHT and is_brief and not _is_a_new_rule(new, old):
             new.need(old, "subject")
     _tie_echoes(statements)
 
@@ -240,3 +242,8 @@ def _tellings(fact: Candidate, request: Candidate, statements: Sequence[Candidat
         said_before = other.said == fact.said and other.order < request.order and not passage.pinned
         if said_before or (in_reply and not values.isdisjoint(other.claim.terms)):
             yield other
+
+
+def _is_a_new_rule(new: Candidate, old: Candidate) -> bool:
+    """A new rule can sound like a correction, but one that is clear alone is not about the fact before it."""
+    return new.signals.standing >= _A_RULE and new.signals.dependent < _CLEAR and old.signals.standing < _NO_RULE
