@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import reads, runs, writes
+from benchmarks.speed import proxy, reads, runs, writes
 from benchmarks.speed.rig import Rig, as_the_command_does
 from tests.support.servers import Postgres, Redis
 
@@ -13,6 +13,7 @@ MEASURES = {
     for measure in (
         *(writes.producer, writes.intake, writes.searchable, runs.one_user),
         *(reads.recall, reads.context, reads.busy_reads, reads.flat_recall),
+        *(proxy.first_token, proxy.many_streams),
         *(runs.flat_run, runs.idle_sweep, runs.first_compression, runs.version_bytes, runs.workers),
     )
 }

@@ -75,6 +75,11 @@ class Settings(BaseSettings):
     reader_api_key: SecretStr | None = None
     reader_window: int | None = Field(default=None, ge=1024)
 
+    chat_url: HttpUrl | None = Field(default=None, repr=False)
+    chat_api_key: SecretStr | None = None
+    chat_timeout_seconds: float = Field(default=600, gt=0)
+    chat_memory_seconds: float = Field(default=5, gt=0, le=3600)
+
     lease_seconds: float = Field(default=60, ge=1, le=86400)
     sweep_seconds: float = Field(default=2, gt=0, le=3600)
     retry_seconds: float = Field(default=2, gt=0, le=3600)

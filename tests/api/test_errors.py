@@ -5,7 +5,8 @@ CODES = {404: "not_found", 405: "invalid_input", 422: "invalid_input"}
 
 def assert_problem(reply, status, named):
     assert reply.status_code == status
-    assert reply.json().keys() == {"code", "detail"}
+    for_openai = {"error"} if reply.url.path in ("/v1/chat/completions", "/v1/models") else set()
+    assert reply.json().keys() == {"code", "detail"} | for_openai
     assert reply.json()["code"] == CODES[status]
     assert named in reply.json()["detail"]
 

@@ -17,6 +17,7 @@ import pytest
 DEBIAN_PACKAGES = {
     "postgres": "postgresql",
     "initdb": "postgresql",
+    "node": "nodejs",
     "promtool": "prometheus",
     "chromedriver": "chromium-driver",
 }

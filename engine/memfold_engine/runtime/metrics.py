@@ -26,6 +26,8 @@ LLM_REPLIES_REFUSED = Counter("memfold_llm_replies_refused", "Whole replies that
 INDEX_SYNCS = Counter("memfold_index_syncs", "Attempts to bring a user's index up to date.", ["outcome"])
 RECALL_SCANS = Counter("memfold_recall_scans", "Recalls that read SQL alone, the index or the embedder having failed.")
 ERASURES = Counter("memfold_erasures", "Erasures, by what was named.", ["scope"])
+CHATS = Counter("memfold_chats", "Chats through the proxy, by whether the memory was added.", ["memory"])
+CHAT_RECORDS = Counter("memfold_chat_records", "Exchanges that the proxy tried to record.", ["outcome"])
 REQUESTS = Histogram("memfold_request_seconds", "Time to answer over HTTP.", ["route", "status"], buckets=_QUICK)
 
 
@@ -45,5 +47,7 @@ _start_at_zero(LLM_NOTES, ("accepted", "unknown_source", "spans_months", "judge"
 _start_at_zero(LLM_REPLIES_REFUSED, ("cut_off", "empty", "not_json", "wrong_shape", "repetition", "too_long"))
 _start_at_zero(INDEX_SYNCS, ("done", "failed"))
 _start_at_zero(ERASURES, ("event", "conversation", "user"))
+_start_at_zero(CHATS, ("added", "no-user", "unreadable", "unavailable"))
+_start_at_zero(CHAT_RECORDS, ("recorded", "repeated", "erased", "failed"))
 # Only the busy routes start at zero, because each pair of labels adds fifteen series.
 _start_at_zero(REQUESTS, ("add_events", "context", "recall"), ("200", "500", "503"))

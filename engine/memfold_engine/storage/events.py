@@ -229,6 +229,17 @@ def by_id(connection: sa.Connection, user: User, ids: Collection[str]) -> list[E
     return sorted((_event(user, row) for row in connection.execute(query)), key=lambda event: event.time)
 
 
+def with_id_prefix(connection: sa.Connection, user: User, prefix: str) -> list[Event]:
+    query = sa.select(events).where(events.c.user_id == user.id, events.c.id.startswith(prefix, autoescape=True))
+    return [_event(user, row) for row in connection.execute(query.order_by(events.c.seq))]
+
+
+def last_id(connection: sa.Connection, user_id: int, conversation: str) -> str | None:
+    query = sa.select(events.c.id).where(events.c.user_id == user_id, events.c.conversation == conversation)
+    found: str | None = connection.scalar(query.order_by(events.c.time.desc(), events.c.seq.desc()).limit(1))
+    return found
+
+
 def _event(user: User, row: Any) -> Event:
     return Event.model_construct(
         user=user.name,

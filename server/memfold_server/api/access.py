@@ -2,7 +2,7 @@
 
 import secrets
 from typing import Annotated, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -29,6 +29,8 @@ class Caller(NamedTuple):
 
     An operator may see figures that span tenants.
     """
+    checked: bool = True
+    """False if the database was down, so that the key is known only from earlier. Such a caller reaches no memory."""
 
     def owner(self, name: str) -> Owner:
         if self.user not in (None, name):
@@ -43,12 +45,16 @@ def needs_key(engine: Engine) -> bool:
         return keys.any_made(connection)
 
 
-def identify(engine: Engine, secret: str | None, headers: Headers) -> Caller:
+def is_configured_key(engine: Engine, secret: str | None) -> bool:
     configured = reveal(engine.settings.api_key)
-    if secret and configured and secrets.compare_digest(secret.encode(), configured.encode()):
+    return bool(secret and configured and secrets.compare_digest(secret.encode(), configured.encode()))
+
+
+def identify(engine: Engine, secret: str | None, headers: Headers) -> Caller:
+    if is_configured_key(engine, secret):
         return Caller(operator=True)
     if not needs_key(engine):
-        _refuse_other_sites(headers)
+        refuse_other_sites(headers)
         return Caller(operator=True)
     if secret:
         with engine.database.read() as connection:
@@ -58,7 +64,7 @@ def identify(engine: Engine, secret: str | None, headers: Headers) -> Caller:
     raise Unauthorized(f"{problem} Send one as `Authorization: Bearer KEY`, or set MEMFOLD_API_KEY.")
 
 
-def _refuse_other_sites(headers: Headers) -> None:
+def refuse_other_sites(headers: Headers) -> None:
     """Refuse requests that other web sites make through a browser.
 
     A server without keys trusts any request from this machine, and a page that is open in a browser can send one.
@@ -72,10 +78,10 @@ def _refuse_other_sites(headers: Headers) -> None:
         raise Forbidden("Without an API key, this server refuses requests from other sites.")
 
 
-def path_name(field: str, raw: str) -> str:
+def path_name(field: str, raw: str | bytes) -> str:
     """Decode and check a name from the path. Routes match the raw path, so that a name can hold an encoded slash."""
     try:
-        return _NAME.validate_python(unquote(raw, errors="strict"))
+        return _NAME.validate_python(unquote_to_bytes(raw).decode())
     except ValidationError as error:
         raise InvalidInput(describe({**problem, "loc": [field]} for problem in error.errors())) from None
     except UnicodeDecodeError:

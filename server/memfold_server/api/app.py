@@ -18,21 +18,28 @@ from memfold_engine.runtime.logs import log
 from memfold_schemas import limits
 from memfold_schemas.errors import InvalidInput, NotFound, Problem, Stalled, TooLarge, describe
 from memfold_server.api import inspector, memory, operations, parameters, versions
-from memfold_server.api.gate import Gate, problem
+from memfold_server.api.access import needs_key
+from memfold_server.api.gate import Gate, problem, problem_body
 from memfold_server.gauges import Gauges
 from memfold_server.mcp import make_mcp
+from memfold_server.proxy import routes as proxy_routes
+from memfold_server.proxy.admission import Admission
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "503": {"model": Problem}}
 
 
 def make_app(engine: Engine) -> FastAPI:
-    mcp = make_mcp(engine)
+    mcp, admission = make_mcp(engine), Admission(engine)
+    proxy = proxy_routes.Proxy(engine, engine.settings.chat_url) if engine.settings.chat_url else None
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         background = _start_background(engine)
+        admission.keyless = bool(proxy) and not needs_key(engine)
         async with mcp.router.lifespan_context(mcp):
             yield
+        if proxy:
+            await proxy.close()
         await run_in_threadpool(background.stop)
         engine.close()
 
@@ -53,10 +60,11 @@ def make_app(engine: Engine) -> FastAPI:
         exception_handlers={RequestValidationError: _invalid, HTTPException: _refused},
     )
     app.state.engine, app.state.gauges, app.state.dispatch = engine, Gauges(engine), _dispatcher(engine)
-    for routes in (memory, versions, operations, inspector):
+    app.state.proxy = proxy
+    for routes in (memory, versions, operations, inspector, proxy_routes):
         app.include_router(routes.router)
     app.router.routes.extend(mcp.routes)
-    app.add_middleware(Gate, engine=engine)
+    app.add_middleware(Gate, engine=engine, admission=admission)
     return app
 
 
@@ -91,17 +99,17 @@ def _dispatcher(engine: Engine) -> Callable[[int], None]:
 
 async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
     if isinstance(error.body, bytes):
-        return problem(InvalidInput("The body must be JSON, sent with `Content-Type: application/json`."))
+        return problem(request, InvalidInput("The body must be JSON, sent with `Content-Type: application/json`."))
     problems = [found | {"loc": found["loc"][1:] or found["loc"]} for found in error.errors()]
     if problems[0]["type"] == "json_invalid":
-        return problem(InvalidInput(f"The body is not JSON, at character {problems[0]['loc'][0]}."))
-    return problem(InvalidInput(describe(problems)))
+        return problem(request, InvalidInput(f"The body is not JSON, at character {problems[0]['loc'][0]}."))
+    return problem(request, InvalidInput(describe(problems)))
 
 
-async def _refused(_: Request, error: HTTPException) -> JSONResponse:
+async def _refused(request: Request, error: HTTPException) -> JSONResponse:
     if isinstance(error.__cause__, UnicodeDecodeError):
-        return problem(InvalidInput("The body must be JSON in UTF-8."))
+        return problem(request, InvalidInput("The body must be JSON in UTF-8."))
     if isinstance(error.__cause__, RecursionError):
-        return problem(InvalidInput(f"The body is nested past the limit of {limits.METADATA_DEPTH} levels."))
+        return problem(request, InvalidInput(f"The body is nested past the limit of {limits.METADATA_DEPTH} levels."))
     code = {kind.status: kind.code for kind in (NotFound, Stalled, TooLarge)}.get(error.status_code, InvalidInput.code)
-    return JSONResponse(Problem(code=code, detail=error.detail).model_dump(), error.status_code, error.headers)
+    return JSONResponse(problem_body(request, code, error.detail), error.status_code, error.headers)

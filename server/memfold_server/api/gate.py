@@ -17,7 +17,9 @@ from memfold_engine.runtime.logs import log
 from memfold_schemas import limits
 from memfold_schemas.errors import MemfoldError, Problem, Stalled, TooLarge, Unauthorized
 from memfold_server.api import inspector, parameters
-from memfold_server.api.access import identify
+from memfold_server.api.access import Caller, identify
+from memfold_server.proxy import routes as proxy
+from memfold_server.proxy.admission import Admission
 
 # These paths need no key, because they return no user's data.
 _OPEN_PATHS = frozenset(("/health", "/ready", "/openapi.json", *inspector.PATHS))
@@ -27,14 +29,22 @@ _STALLED = f"No more of the request's body came for {limits.BODY_PAUSE_SECONDS} 
 _TOO_LARGE = f"The request is over the limit of {limits.BODY_BYTES:,} bytes. Send smaller batches."
 
 
-def problem(error: MemfoldError) -> JSONResponse:
+def problem_body(request: Request, code: str, detail: str) -> dict[str, object]:
+    body = Problem(code=code, detail=detail).model_dump()
+    if request.scope["path"] in proxy.PATHS:
+        # OpenAI's clients look for the message here.
+        body["error"] = {"message": detail, "type": "memfold_error", "param": None, "code": code}
+    return body
+
+
+def problem(request: Request, error: MemfoldError) -> JSONResponse:
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else None
-    return JSONResponse(Problem(code=error.code, detail=str(error)).model_dump(), error.status, headers)
+    return JSONResponse(problem_body(request, error.code, str(error)), error.status, headers)
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, engine: Engine) -> None:
-        self._app, self._engine = app, engine
+    def __init__(self, app: ASGIApp, engine: Engine, admission: Admission) -> None:
+        self._app, self._engine, self._admission = app, engine, admission
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -60,7 +70,7 @@ class Gate:
                 error if isinstance(error, MemfoldError) else MemfoldError("Internal error. The server's log has it.")
             )
             if not status:
-                await problem(known)(scope, receive, noting_status)
+                await problem(Request(scope), known)(scope, receive, noting_status)
         metrics.REQUESTS.labels(_route(scope), status).observe(time.perf_counter() - started)
 
     async def _admit(self, scope: Scope) -> None:
@@ -70,9 +80,17 @@ class Gate:
         headers = Headers(scope=scope)
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         bearer = secret.strip() if scheme.lower() == "bearer" else None
-        scope.setdefault("state", {})["caller"] = await run_in_threadpool(identify, self._engine, bearer, headers)
+        scope.setdefault("state", {})["caller"] = await self._identify(scope["path"], bearer, headers)
         if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
             raise TooLarge(_TOO_LARGE)
+
+    async def _identify(self, path: str, secret: str | None, headers: Headers) -> Caller:
+        if path in proxy.PATHS:
+            return await self._admission.identify(secret, headers)
+        with self._admission.noting_refusal(secret):
+            caller = await run_in_threadpool(identify, self._engine, secret, headers)
+        self._admission.note(secret, caller)
+        return caller
 
 
 def _route(scope: Scope) -> str:
