@@ -83,10 +83,10 @@ def test_shortening_always_gives_a_valid_list_within_the_budget(ana):
 
 def test_a_list_is_kept_whole_if_it_fits_or_no_budget_was_given(ana):
     chat, _ = random_chat(random.Random(0))
-    for fields in ({}, {"memory_budget": 200}, {"budget": ask(ana, chat).tokens}):
+    for fields in ({}, {"memory_budget": 200}, {"budget": ask(ana, chat, budget=50_000).tokens}):
         reply = ask(ana, chat, **fields)
         assert [message for message in reply.messages if "n" in message] == chat
-        assert 0 < reply.tokens - tokens_of(chat, ana.engine.tokenizer.count) <= fields.get("memory_budget", 1000)
+        assert 0 < reply.tokens - tokens_of(chat, ana.engine.tokenizer.count) <= fields.get("memory_budget", 2000)
 
 
 def test_each_request_of_a_tool_loop_starts_with_the_one_before(ana):

@@ -12,6 +12,7 @@ from memfold_engine.prompt.messages import memory_text, recalled_messages, token
 from memfold_engine.reads.context import LARGEST_CACHED_TOKENS, State, load_material
 from memfold_engine.reads.recall import recalled
 from memfold_engine.storage import events, tables
+from memfold_engine.storage.statements import among
 from memfold_engine.storage.users import User
 from memfold_engine.text.caches import text_cache
 from memfold_engine.values import Entry, seq_of
@@ -72,7 +73,7 @@ def _offer(engine: Engine, state: State, budget: int) -> Offer:
     stored = {id(entry.note): entry for entry in material.notes}
     originals = [stored[id(entry.note)] for entry in tied.notes]
     with engine.database.read() as connection:
-        pins = events.whole(connection, state.user_id, events.among(connection, tables.events.c.seq, material.pinned))
+        pins = events.whole(connection, state.user_id, among(connection, tables.events.c.seq, material.pinned))
     pinned_wishes = {event.seq for event in pins if is_a_wish(event)}
 
     def is_wished(entry: Entry) -> bool:

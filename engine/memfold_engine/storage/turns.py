@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from memfold_engine.storage import events
+from memfold_engine.storage.statements import among
 from memfold_engine.storage.tables import events as table
 from memfold_engine.storage.users import User
 from memfold_engine.values import Passage
@@ -18,7 +19,7 @@ def last(connection: sa.Connection, user: User, conversation: str | None, limit:
     query = sa.select(table.c.seq, table.c.role).where(*_within(user, conversation), table.c.seq + 0 <= through)
     rows = connection.execute(query.order_by(table.c.time.desc(), table.c.seq.desc()).limit(_EVENTS_PER_TURN * limit))
     seqs = [seq for seq, role in rows if role in _ROLES][:limit]
-    found = events.whole(connection, user.id, events.among(connection, table.c.seq, seqs))
+    found = events.whole(connection, user.id, among(connection, table.c.seq, seqs))
     return sorted(found, key=lambda turn: turn.order, reverse=True)
 
 
