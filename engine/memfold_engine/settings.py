@@ -78,6 +78,7 @@ class Settings(BaseSettings):
     chat_url: HttpUrl | None = Field(default=None, repr=False)
     chat_api_key: SecretStr | None = None
     chat_timeout_seconds: float = Field(default=600, gt=0)
+    chat_memory_tokens: int | None = Field(default=None, ge=0, le=limits.BUDGET_TOKENS)
     chat_memory_seconds: float = Field(default=5, gt=0, le=3600)
 
     lease_seconds: float = Field(default=60, ge=1, le=86400)

@@ -11,7 +11,8 @@ from memfold_engine.storage import keys
 from memfold_engine.storage.database import Database
 from memfold_server.proxy.replies import Reply
 from tests.proxy.chats import CHAT, KEY, UPSTREAM_KEY, Chatter, turns
-from tests.support.apps import bearer
+from tests.support.apps import bearer, client_of
+from tests.support.engines import example_chat
 from tests.support.llm import completion
 from tests.support.processes import wait_until
 from tests.support.upstream import CUT, DONE, UNTIL_THE_PROXY_LEAVES, Answer, event, streamed, whole
@@ -37,6 +38,15 @@ def test_a_chat_longer_than_the_memorys_budget_arrives_whole_and_with_the_memory
     messages = upstream.seen[-1].fields["messages"]
     assert [message for message in messages if message in turns(*long)] == turns(*long)
     assert "Petrel" in json.dumps(messages)
+
+
+def test_the_memory_keeps_to_the_tokens_that_the_setting_allows(make_engine, upstream):
+    engine = make_engine(chat_url=upstream.url, chat_memory_tokens=300, chat_memory_seconds=60)
+    with client_of(engine) as http:
+        http.post("/v1/users/ana/events", json={"events": example_chat(18)}).raise_for_status()
+        Chatter(http, "ana").say("When is my race?")
+    *memory, _ = upstream.seen[0].fields["messages"]
+    assert 100 < sum(engine.tokenizer.count(message["content"]) for message in memory) <= 300
 
 
 def test_a_request_that_names_nobody_goes_up_byte_for_byte_and_is_not_recorded(http, upstream):

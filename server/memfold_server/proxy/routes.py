@@ -87,8 +87,9 @@ async def _add_memory(proxy: Proxy, chat: Chat, fields: dict[str, Any]) -> tuple
     """Return the outcome, and the request's new body if it has one."""
 
     def write() -> bytes:
-        # With no budget in the request, the client's own messages are never shortened.
-        wanted = MessagesRequest.model_validate({"messages": chat.messages, "conversation": chat.conversation})
+        # Only the memory has a budget, so the client's own messages are never shortened.
+        budget = proxy.engine.settings.chat_memory_tokens
+        wanted = MessagesRequest(messages=fields.get("messages"), conversation=chat.conversation, memory_budget=budget)
         messages = read_messages(proxy.engine, chat.owner, wanted).messages
         return json.dumps(fields | {"messages": messages}, separators=(",", ":")).encode()
 
