@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.item_selection import ItemSelection, room_for_extracts
 from memfold_engine.compression.items import items_of
-from memfold_engine.compression.last_turns import last_turns, room_for_last_turns
+from memfold_engine.compression.last_turns import Kind, last_turns, room_for_last_turns
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.notes import cite, grouped, tied, whole_entry, write_note
 from memfold_engine.compression.pool import next_pool
@@ -34,18 +34,23 @@ class Folded:
 
 
 def fold(material: Material, topics: Topics, budget: int, count: Count) -> Folded:
-    plan = _Plan(material, topics, budget, count)
+    plan = Plan(material, topics, budget, count)
     fits = material.fits(budget, count)
     # A history that fits is still ranked, for those who read it with a smaller budget.
     plan.choose(math.inf if fits else budget)
-    entries, _, tokens = trim(in_order_of_need(plan.entries(fits)), budget, count)
+    ranked = plan.entries(fits)
+    cited = {source.key for item in plan.items if item.entry.note.item for source in item.sources}
+    return packed(ranked, next_pool(material, plan.selection, budget) | cited, budget, count)
+
+
+def packed(ranked: Sequence[Entry], pool: set[int], budget: int, count: Count) -> Folded:
+    entries, _, tokens = trim(in_order_of_need(ranked), budget, count)
     for entry in entries:
         entry_tokens(entry, count)
-    cited = {source.key for item in plan.items if item.entry.note.item for source in item.sources}
-    return Folded(entries, tokens, next_pool(material, plan.selection, budget) | cited)
+    return Folded(entries, tokens, pool)
 
 
-class _Plan:
+class Plan:
     def __init__(self, material: Material, topics: Topics, budget: int, count: Count) -> None:
         self.material, self.topics, self.budget, self.count = material, topics, budget, count
         self.candidates = material.candidates(topics, budget, count)
@@ -85,17 +90,8 @@ class _Plan:
         wishes = [item for item in self.items if item.entry.note.part == "standing"]
         self.item_selection.take_all(wishes, limit, ruled | self.whole.keys(), len(selection.taken))
         selection.end_the_standing_part()
-        limit = selection.spent + min(_DECISIONS_SHARE * budget, _DECISIONS_TOKENS)
-        for proposal in sorted((c for c in self.candidates if c.accepted >= _DECIDED), key=lambda c: -c.accepted):
-            if proposal.passage.key not in self.summarised:
-                selection.take(proposal, limit)
-        overview = len(selection.taken) + len(set(self.topics.of_passage.values()))
-        turns, spent = last_turns(self.material, self.events, self.of_event), selection.spent
-        turns = {seq: own for seq, own in turns.items() if seq not in self.whole}
-        rooms = {seq: room_for_last_turns(kind, self.material.live, budget - spent) for seq, kind in turns.items()}
-        kept = [seq for seq, own in rooms.items() if own and self._keep_whole(seq, spent + own)]
-        # For a smaller budget, an overview of the topics comes before all but the very last turn.
-        self.rank |= dict.fromkeys(kept[1:], len(selection.taken) + overview)
+        self._take_decisions(without=self.summarised)
+        turns = self._take_last_turns()
         if self.items:
             self._take_items(ruled)
         else:
@@ -105,6 +101,37 @@ class _Plan:
             # A pleasantry is kept only where the turn before it is, as it would otherwise seem to answer another.
             if seq not in self.whole and (self.events[seq].previous in self.whole or turns[seq] != "pleasantry"):
                 self._keep_whole(seq, room)
+
+    def add_to_a_version(self, without: Collection[int], least: float) -> set[int]:
+        """Take the decisions, the last turns and whatever scores `least`, other than from the passages in `without`.
+
+        Returns the seqs of what was taken before the scores were asked.
+        """
+        self._take_decisions(without)
+        self._take_last_turns()
+        first = {candidate.passage.seq for candidate in self.selection.taken}
+        self.selection.fill(self.budget, without, least)
+        # The version's own notes fill the rest, so no room is left for giving events their own words back.
+        self.selection.spent = self.budget
+        return first
+
+    def _take_decisions(self, without: Collection[int]) -> None:
+        limit = self.selection.spent + min(_DECISIONS_SHARE * self.budget, _DECISIONS_TOKENS)
+        for proposal in sorted((c for c in self.candidates if c.accepted >= _DECIDED), key=lambda c: -c.accepted):
+            if proposal.passage.key not in without:
+                self.selection.take(proposal, limit)
+
+    def _take_last_turns(self) -> dict[int, Kind]:
+        """Returns all the last turns that were offered, newest first."""
+        selection, spent = self.selection, self.selection.spent
+        overview = len(selection.taken) + len(set(self.topics.of_passage.values()))
+        turns = last_turns(self.material, self.events, self.of_event)
+        turns = {seq: kind for seq, kind in turns.items() if seq not in self.whole}
+        rooms = {seq: room_for_last_turns(kind, self.material.live, self.budget - spent) for seq, kind in turns.items()}
+        kept = [seq for seq, room in rooms.items() if room and self._keep_whole(seq, spent + room)]
+        # For a smaller budget, an overview of the topics comes before all but the very last turn.
+        self.rank |= dict.fromkeys(kept[1:], len(selection.taken) + overview)
+        return turns
 
     def _take_items(self, ruled: set[int]) -> None:
         """Passages that no item stands for get their share of the budget as extracts. The items get the rest."""

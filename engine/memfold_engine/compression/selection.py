@@ -20,6 +20,7 @@ _NEARLY_BEST = 0.99
 _LEAST_WORTH, _LEAST_SHARE = 1e-3, 0.05
 # A candidate that needs more than this many others waits until some of them have been taken.
 _MOST_TOGETHER = 16
+_LINE_TOKENS = 3
 # The last few tokens of a budget fit only scraps. They are left unspent rather than given to a far worse candidate.
 _SCRAPS_TOKENS, _WORTH_OF_A_SCRAP = 30, 0.4
 
@@ -84,6 +85,14 @@ class Selection:
         self.spent += price
         return True
 
+    def settle(self, candidates: Iterable[Candidate]) -> None:
+        """Record that notes which are already written hold these, so that they cost nothing and are not taken."""
+        self._settled.update(candidates)
+
+    def score(self, group: Sequence[Candidate]) -> float:
+        """What the candidates would tell for each token, if nothing had been taken yet."""
+        return sum(c.salience * sum(c.weights.values()) for c in group) / (sum(c.tokens for c in group) + _LINE_TOKENS)
+
     def end_the_standing_part(self) -> None:
         """The body starts its headings and its notes afresh."""
         self._open.clear()
@@ -104,10 +113,11 @@ class Selection:
         for _, candidate in sorted(best.values(), key=lambda pair: -pair[0]):
             self.take(candidate, budget)
 
-    def fill(self, budget: float, without: Collection[int] = ()) -> None:
+    def fill(self, budget: float, without: Collection[int] = (), least: float = 0) -> None:
         """Lazy greedy: a stale score is an upper bound, so most candidates are never scored a second time.
 
-        The passages whose keys are in `without` give only what other candidates need.
+        The passages whose keys are in `without` give only what other candidates need. A candidate is passed over if
+        its `score`, with what it needs, is below `least`.
         """
         offered = {at: c for at, c in enumerate(self._candidates) if c.passage.key not in without}
         heap = [(-self._score(self._with_needs([c])), at) for at, c in offered.items()]
@@ -123,6 +133,8 @@ class Selection:
                 continue
             if group[1:] and self._worth(group[0]) < _LEAST_SHARE * sum(map(self._worth, group)):
                 continue  # It would only ride on what it needs, which can be taken without it.
+            if least and self.score(group) < least:
+                continue
             if budget - self.spent < _SCRAPS_TOKENS and score < last * _WORTH_OF_A_SCRAP:
                 return
             causes = {cause for c in group for cause in (self._note[c], self._title[c])} - self._open

@@ -8,7 +8,7 @@ import numpy as np
 
 from memfold_engine.compression.clustering import BELONGS, NONE, Method, cluster, nearest
 from memfold_engine.compression.labels import UNNAMED, Weighted, as_label, still_fits, telling_phrases
-from memfold_engine.values import Passage, centre
+from memfold_engine.values import Passage, Vector, centre
 
 _MANY_NEW = 0.2
 _MOST_READ = 200
@@ -43,12 +43,20 @@ def arrange(
     unseen = [passage for passage in passages if passage.key not in known]
     if passages and (recluster or len(unseen) > _MANY_NEW * len(known)):
         return _from_scratch(passages, topics, method, budget)
-    members = _members(passages, topics.of_passage)
     if unseen:
-        numbers = list(members)
-        found = nearest(np.stack([p.vector for p in unseen]), [centre([p.vector for p in members[n]]) for n in numbers])
-        topics.of_passage |= {p.key: numbers[at] for p, at in zip(unseen, found, strict=True) if at != NONE}
+        join_nearest(topics, unseen, [(topics.of_passage.get(passage.key), passage.vector) for passage in passages])
     return topics
+
+
+def join_nearest(topics: Topics, unseen: Sequence[Passage], members: Sequence[tuple[int | None, Vector]]) -> None:
+    """Put each passage in the topic whose members are closest, if any are close. `members` are topics and vectors."""
+    vectors: dict[int, list[Vector]] = defaultdict(list)
+    for topic, vector in members:
+        if topic:
+            vectors[topic].append(vector)
+    numbers = list(vectors)
+    found = nearest(np.stack([passage.vector for passage in unseen]), [centre(vectors[n]) for n in numbers])
+    topics.of_passage |= {p.key: numbers[at] for p, at in zip(unseen, found, strict=True) if at != NONE}
 
 
 def _members(passages: Sequence[Passage], of_passage: Mapping[int, int]) -> dict[int, list[Passage]]:

@@ -18,7 +18,7 @@ _ONE_THOUGHT_TERMS, _MOST_COMPARED, _SAME_SUBJECT = 5, 1000, 0.42
 # A word names one thing if it is no commoner than this on the Zipf scale, and if so few statements have had it.
 _RARE, _A_PERSON, _FEW_HOLDERS = 4.5, 3.5, 2
 _A_FACT = 0.4
-_A_SITUATION, _SURELY_A_SITUATION, _LATEST_TURNS = 0.3, 0.7, 2
+A_SITUATION, _SURELY_A_SITUATION, _LATEST_TURNS = 0.3, 0.7, 2
 
 
 def updates(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
@@ -108,7 +108,7 @@ def later_situations(oldest_first: Sequence[Candidate]) -> Iterator[Link]:
     """What someone told of their home, job or diet may be changed by what they last told of it, in whatever words."""
     told: dict[tuple[str | None, str], list[Candidate]] = defaultdict(list)
     for statement in oldest_first:
-        if statement.situation >= _A_SITUATION:
+        if statement.situation >= A_SITUATION:
             told[statement.speaker, statement.area].append(statement)
     for own in told.values():
         best_of_turn = {one.passage.seq: one for one in sorted(own, key=lambda one: one.situation)}

@@ -18,6 +18,7 @@ from memfold_engine.embedding import failing_events
 from memfold_engine.embedding.passages import cut, embed, embed_through
 from memfold_engine.engine import Engine
 from memfold_engine.runs import leases, summarising
+from memfold_engine.runs.amendments import amended
 from memfold_engine.runs.commit import commit
 from memfold_engine.runs.gathering import gather
 from memfold_engine.runs.leases import Lease, LeaseLost
@@ -90,10 +91,12 @@ class _Turn:
         if self.run.attempts >= failing_events.FIRST_CAREFUL_ATTEMPT:
             self._set_aside_failing_events(pool.through_seq, end)
         last = end >= self.through
+        recluster = last and self._needs_new_topics(pool)
+        if last and not recluster and self.run.attempts <= 1 and self._amend(pool, labels, end):
+            return
         summarising.read_again_if_the_budget_grew(self.lease)
         material = gather(self.engine, self.user.id, pool, end, last)
         summarising.restore_vectors(self.lease, material.summaries)
-        recluster = last and self._needs_new_topics(pool)
         with metrics.STAGE.labels("cluster").time():
             method = self.engine.settings.clustering
             topics = arrange(material.passages, pool.topics, labels, recluster, method, self.budget)
@@ -112,6 +115,18 @@ class _Turn:
             upgrade.schedule(self.engine, user)
             self.lease.finish(connection, user)
         _count_done(self.run.trigger, version)
+
+    def _amend(self, pool: Pool, labels: dict[int, str], end: int) -> bool:
+        """Finish the run by adding its few events to the current version, if that is all that they call for."""
+        with metrics.STAGE.labels("select").time():
+            if not (found := amended(self.lease, pool, labels, end)):
+                return False
+        with metrics.STAGE.labels("commit").time(), self.lease.write() as (connection, user):
+            self._save_progress(connection, found[1], {})
+            version = commit(self.lease, connection, user, found[0], reclustered=False)
+            self.lease.finish(connection, user)
+        _count_done(self.run.trigger, version)
+        return True
 
     def _embed(self, through: int) -> bool:
         """Embed events for a few seconds. If some remain, end the turn and return False.
