@@ -12,6 +12,7 @@ from memfold.files.dates import read_time
 from memfold.files.formats import plain_text, records, table
 from memfold.files.identity import UNNAMED_USER, Draft, Identities
 from memfold.files.json_records import json_records
+from memfold.files.messengers import WholeFiles
 from memfold.files.sources import ZIP_ERRORS, open_texts
 from memfold.files.totals import Totals
 from memfold.files.turns import Item, NewChat, Place, Skip
@@ -57,9 +58,10 @@ def read_events(
 def _drafts(
     source: str | Path, place: Place, identities: Identities, totals: Totals, day_first: bool | None
 ) -> Iterator[Draft]:
+    messengers = WholeFiles(place, totals, day_first)
     for text in open_texts(source, place, totals):
         identities.start(NewChat())
-        for item in _items(text, place, totals):
+        for item in messengers.read(text) or _items(text, place, totals):
             if isinstance(item, NewChat):
                 identities.start(item)
             elif isinstance(item, Skip):

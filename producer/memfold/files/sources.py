@@ -9,9 +9,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from memfold.files import messengers
 from memfold.files.totals import Totals
 from memfold.files.turns import Place
 from memfold_schemas.errors import InvalidInput, TooLarge
@@ -41,7 +43,7 @@ def open_texts(source: str | Path, place: Place, totals: Totals) -> Iterator[IO[
             return
         archive, name = stack.enter_context(zipfile.ZipFile(file)), place.file
         for member in _members(archive, totals):
-            place.file, place.line = f"{name}: {member.filename}", 0
+            place.file, place.line, place.member = f"{name}: {member.filename}", 0, member.filename
             with _text(archive.open(member)) as text:
                 yield text
 
@@ -55,14 +57,23 @@ def _members(archive: zipfile.ZipFile, totals: Totals) -> list[zipfile.ZipInfo]:
         raise InvalidInput("is a spreadsheet or a document; save it as CSV or as plain text")
     paths = {member: PurePosixPath(member.filename) for member in archive.infolist() if not member.is_dir()}
     paths = {member: path for member, path in paths.items() if not path.name.startswith(".")}
-    members = [member for member, path in paths.items() if _EXPORT.fullmatch(path.name)]
+    paths = dict(sorted(paths.items(), key=lambda item: item[0].filename))
+    chats = messengers.chats_among([member.filename for member in paths], partial(_head, archive))
+    members = [archive.getinfo(name) for name in chats]
+    members = members or [member for member, path in paths.items() if _EXPORT.fullmatch(path.name)]
     members = members or [member for member, path in paths.items() if path.suffix.lower() in _SUFFIXES]
     if not members:
         raise InvalidInput("holds no conversations.json, nor any other JSON, CSV or text file")
     _check(members)
     if len(paths) > len(members):
         totals.skipped["other files in the zip"] += len(paths) - len(members)
-    return sorted(members, key=lambda member: member.filename)
+    return members
+
+
+def _head(archive: zipfile.ZipFile, name: str) -> str:
+    _check([archive.getinfo(name)])
+    with _text(archive.open(name)) as text:
+        return text.read(messengers.HEAD_CHARACTERS)
 
 
 def _check(members: list[zipfile.ZipInfo]) -> None:

@@ -34,6 +34,8 @@ class Place:
 
     file: str
     line: int = 0
+    member: str = ""
+    """The file's path inside its zip, if it is in one."""
 
     def __str__(self) -> str:
         return f"{self.file}, line {self.line}" if self.line else self.file

@@ -5,6 +5,7 @@ from typing import Any
 
 from memfold.files.formats import agent_turns, chatgpt, claude, events, langchain, mem0, openai_chat, sharegpt
 from memfold.files.formats.messages import origin
+from memfold.files.messengers import RECORD_FORMATS
 from memfold.files.totals import Totals
 from memfold.files.turns import Item, NewChat, Turn
 from memfold_schemas.content import first_of
@@ -24,6 +25,9 @@ def read(record: Any, totals: Totals) -> Iterator[Item]:
         yield from _unwrap({"messages": record}, "messages", totals)
     elif not isinstance(record, dict):
         raise InvalidInput("expected a JSON object, such as an event or a chat message")
+    elif messenger := next((format for format in RECORD_FORMATS if format.matches(record)), None):
+        totals.formats.add(messenger.NAME)
+        yield from messenger.read(record)
     elif key := next((key for key in _WRAPPERS if isinstance(record.get(key), list)), None):
         yield from _unwrap(record, key, totals)
     elif format := next((format for format in FORMATS if format.matches(record)), None):
