@@ -1,12 +1,15 @@
-"""Reads a chat message in OpenAI's, Anthropic's or LangChain's form: its role, its parts, tool calls and results."""
+"""Reads a chat message in the form of any model API or of LangChain: its role, its parts, tool calls and results."""
 
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memfold_schemas.errors import InvalidInput
+from memfold_schemas.parts import usual_parts
 
 Message = Mapping[str, Any]
+
+RESULT_KINDS = "tool_result", "document"
 
 _ROLES = {
     "human": "user",
@@ -53,27 +56,32 @@ def text_of(content: object) -> str:
         return joined(*map(text_of, content))
     if isinstance(content, int | float):
         return json.dumps(content)
-    part = as_object(content, "content")
+    return joined(*map(_part_text, usual_parts(as_object(content, "content"))))
+
+
+def _part_text(part: dict[str, Any]) -> str:
     match part.get("type"):
         case "tool_use":
             return _call(part).text
-        case "tool_result":
+        case "tool_result" | "document":
             return text_of(part.get("content"))
-        case "thinking" | "reasoning":
-            return ""
         case None if not part.keys() & {"text", "content_type"}:
             # This part is a tool's result, given as data and not as text.
             return json.dumps(part, ensure_ascii=False) if part else ""
     return text_of(first_of(part, "text", "refusal"))
 
 
+def parts_of(message: Message) -> list[Any]:
+    """Return the message's parts in the usual spelling. Gemini and the AI SDK's interface keep them in `parts`."""
+    content = first_of(message, "content", "parts", "refusal")
+    return [usual for part in (content if isinstance(content, list) else [content]) for usual in usual_parts(part)]
+
+
 def words_of(message: Message) -> str:
-    """Return what the message's author wrote, without tool calls and results."""
+    """Return what the message's author wrote, without tool calls, results and documents."""
     if role_of(message) == "tool":
         return ""
-    content = first_of(message, "content", "refusal")
-    parts = content if isinstance(content, list) else [content]
-    return text_of([part for part in parts if _type(part) not in ("tool_use", "tool_result")])
+    return text_of([part for part in parts_of(message) if kind_of(part) not in ("tool_use", *RESULT_KINDS)])
 
 
 def calls_of(message: Message) -> list[Call]:
@@ -84,10 +92,10 @@ def calls_of(message: Message) -> list[Call]:
 
 
 def results_of(message: Message) -> list[Result]:
-    """Return the message's tool results. Anthropic puts them in a user's message, but they are not the user's words."""
-    if role_of(message) == "tool":
-        return [Result(_id(message, "tool_call_id"), text_of(message.get("content")))]
-    return [Result(_id(part, "tool_use_id"), text_of(part)) for part in _parts(message, "tool_result")]
+    """Return the message's tool results and documents. A user's message can hold them, but they are not its words."""
+    if role_of(message) == "tool" and not any(part.get("tool_use_id") for part in _parts(message, "tool_result")):
+        return [Result(_id(message, "tool_call_id"), text_of(first_of(message, "content", "parts")))]
+    return [Result(_id(part, "tool_use_id"), text_of(part)) for part in _parts(message, *RESULT_KINDS)]
 
 
 def is_user_turn(message: Message) -> bool:
@@ -121,14 +129,12 @@ def first_of(record: Mapping[str, Any], *names: str) -> Any:
     return next((record[name] for name in names if record.get(name) not in (None, "")), None)
 
 
-def _type(part: object) -> object:
+def kind_of(part: object) -> object:
     return part.get("type") if isinstance(part, dict) else None
 
 
-def _parts(message: Message, kind: str) -> Iterator[dict[str, Any]]:
-    content = message.get("content")
-    parts: list[Any] = content if isinstance(content, list) else [content]
-    return (part for part in parts if _type(part) == kind)
+def _parts(message: Message, *kinds: str) -> Iterator[dict[str, Any]]:
+    return (part for part in parts_of(message) if kind_of(part) in kinds)
 
 
 def _id(record: Mapping[str, Any], field: str) -> str | None:

@@ -13,6 +13,7 @@ from memfold.files.formats import plain_text, records, table
 from memfold.files.identity import UNNAMED_USER, Draft, Identities
 from memfold.files.json_records import json_records
 from memfold.files.messengers import WholeFiles
+from memfold.files.resent import without_resent
 from memfold.files.sources import ZIP_ERRORS, open_texts
 from memfold.files.totals import Totals
 from memfold.files.turns import Item, NewChat, Place, Skip
@@ -61,7 +62,7 @@ def _drafts(
     messengers = WholeFiles(place, totals, day_first)
     for text in open_texts(source, place, totals):
         identities.start(NewChat())
-        for item in messengers.read(text) or _items(text, place, totals):
+        for item in messengers.read(text) or without_resent(_items(text, place, totals)):
             if isinstance(item, NewChat):
                 identities.start(item)
             elif isinstance(item, Skip):

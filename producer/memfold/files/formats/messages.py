@@ -1,11 +1,14 @@
 """Reads the parts that the chat formats share: who spoke, when, and in which conversation."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
-from memfold.files.turns import Turn
-from memfold_schemas.content import calls_of, first_of, joined, results_of, usual_role, words_of
+from memfold.files.turns import Item, Skip, Turn
+from memfold_schemas.content import RESULT_KINDS, calls_of, first_of, joined, kind_of, parts_of, text_of, usual_role
 
+REASONING = "the model's reasoning"
+ROLES = "user", "assistant", "system", "tool"
 USER_FIELDS = "user", "user_id", "userId"
 TIME_FIELDS = "time", "timestamp", "created_at", "createdAt", "create_time", "date"
 CONVERSATION_FIELDS = "conversation", "conversation_id", "session_id", "thread_id"
@@ -26,11 +29,27 @@ def message(role: object, text: str, **fields: Any) -> Turn:
     return Turn({"role": role, "text": text, **fields}, in_chat=True)
 
 
-def turns_of(role: object, body: dict[str, Any], speaker: object, **fields: Any) -> Iterator[Turn]:
-    """Yield a message as one turn, after a turn with the role `tool` for each result among its parts."""
-    parts = {name: body.get(name) for name in ("content", "tool_calls", "function_call")}
-    results = results_of(parts)
-    yield from (message("tool", result.text, **fields) for result in results)
-    text = joined(words_of(parts), *(call.text for call in calls_of(parts)))
-    if text or not results:
-        yield message(role, text, speaker=speaker, **fields)
+def turns_of(role: object, body: dict[str, Any], speaker: object, **fields: Any) -> Iterator[Item]:
+    """Yield a message's parts in order. Each result or document is a turn with the role `tool`, whoever sent it."""
+    parts = parts_of(body)
+    kinds = [kind_of(part) for part in parts]
+    if "tool_use" not in kinds:
+        parts += [{"type": "tool_use", "name": call.name, "input": call.arguments} for call in calls_of(body)]
+    items: list[Item] = []
+    for whose, run in groupby((part for part in parts if kind_of(part) != "thinking"), lambda it: _whose(it, role)):
+        texts = list(map(text_of, run))
+        if whose is None:
+            items += [message(role, text, speaker=speaker, **fields)] if (text := joined(*texts)) else []
+        else:
+            items += [message(whose, text, **fields) for text in texts]
+    if "thinking" in kinds or first_of(body, "reasoning_content", "reasoning"):
+        items.append(Skip(REASONING))
+    yield from items or [message(role, "", speaker=speaker, **fields)]
+
+
+def _whose(part: object, role: object) -> str | None:
+    """Return the role of a part that cannot be the words of its message's author."""
+    if kind_of(part) in RESULT_KINDS:
+        return "tool"
+    is_user = isinstance(role, str) and usual_role(role) == "user"
+    return "assistant" if is_user and kind_of(part) == "tool_use" else None

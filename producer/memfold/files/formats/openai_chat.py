@@ -1,11 +1,11 @@
-"""Reads OpenAI's chat messages: `{role, content, name}`."""
+"""Reads OpenAI's chat messages, `{role, content, name}`, and its chat completions, `{choices}`."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from memfold.files.formats.messages import origin, turns_of
+from memfold.files.formats.api_calls import Record, read_first_answer, read_message
+from memfold.files.formats.messages import ROLES
 from memfold.files.turns import Item
-from memfold_schemas.content import first_of
+from memfold_schemas.content import as_object, usual_role
 from memfold_schemas.errors import InvalidInput
 
 NAME = "OpenAI chat"
@@ -14,12 +14,28 @@ NAME = "OpenAI chat"
 _MISPLACED = {"message", "body", "value", "parts", "Content"}
 
 
-def matches(record: dict[str, Any]) -> bool:
-    return "role" in record or "content" in record
+def matches(record: Record) -> bool:
+    if "content" in record:
+        return True
+    has_role = "role" in record and ("tool_calls" in record or usual_role(str(record["role"])) in ROLES)
+    return has_role or is_completion(record)
 
 
-def read(record: dict[str, Any]) -> Iterator[Item]:
-    if "content" not in record and (misplaced := _MISPLACED & record.keys()):
+def is_completion(record: Record) -> bool:
+    choices = record.get("choices")
+    return isinstance(choices, list) and any(
+        isinstance(it, dict) and isinstance(it.get("message"), dict) for it in choices
+    )
+
+
+def read(record: Record) -> Iterator[Item]:
+    if not record.keys() & {"role", "content"}:
+        yield from read_first_answer(record, "choices", _choice, record.get("created"))
+    elif "content" not in record and (misplaced := _MISPLACED & record.keys()):
         raise InvalidInput(f"content: is missing; rename {min(misplaced)!r} to 'content'")
-    body = record | {"content": first_of(record, "content", "text", "refusal")}
-    yield from turns_of(record.get("role"), body, first_of(record, "name", "speaker"), **origin(record))
+    else:
+        yield from read_message(record)
+
+
+def _choice(choice: Record) -> Iterator[Item]:
+    return read_message(as_object(choice.get("message"), "message") | {"role": "assistant"})

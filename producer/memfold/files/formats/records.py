@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from memfold.files.formats import agent_turns, chatgpt, claude, events, langchain, mem0, openai_chat, sharegpt
+from memfold.files.formats.api_calls import system_prompt
+from memfold.files.formats.apps import APP_FORMATS
 from memfold.files.formats.messages import origin
 from memfold.files.messengers import RECORD_FORMATS
 from memfold.files.totals import Totals
@@ -25,9 +27,9 @@ def read(record: Any, totals: Totals) -> Iterator[Item]:
         yield from _unwrap({"messages": record}, "messages", totals)
     elif not isinstance(record, dict):
         raise InvalidInput("expected a JSON object, such as an event or a chat message")
-    elif messenger := next((format for format in RECORD_FORMATS if format.matches(record)), None):
-        totals.formats.add(messenger.NAME)
-        yield from messenger.read(record)
+    elif app := next((format for format in (*APP_FORMATS, *RECORD_FORMATS) if format.matches(record)), None):
+        totals.formats.add(app.NAME)
+        yield from app.read(record)
     elif key := next((key for key in _WRAPPERS if isinstance(record.get(key), list)), None):
         yield from _unwrap(record, key, totals)
     elif format := next((format for format in FORMATS if format.matches(record)), None):
@@ -42,6 +44,7 @@ def _unwrap(record: dict[str, Any], key: str, totals: Totals) -> Iterator[Item]:
     if key in _CHATS:
         label = first_of(record, "id")
         yield NewChat(None if label is None else str(label))
+        yield from system_prompt(record, record.get("system"))
     shared = origin(record)
     for index, inner in enumerate(record[key]):
         try:

@@ -1,0 +1,15 @@
+"""Lists the formats of model APIs and chat front ends. They are tried before a record is opened as a plain wrapper."""
+
+from memfold.files.formats import (
+    ai_sdk,
+    anthropic,
+    api_log,
+    bedrock,
+    gemini,
+    librechat,
+    open_webui,
+    openai_responses,
+    sillytavern,
+)
+
+APP_FORMATS = librechat, open_webui, sillytavern, api_log, ai_sdk, gemini, openai_responses, bedrock, anthropic
