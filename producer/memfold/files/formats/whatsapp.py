@@ -138,5 +138,5 @@ def _words(entry: _Entry, from_iphone: bool) -> str | Skip:
         return Skip(people.MEDIA if entry.marked else people.NOTICE)
     elif from_iphone and entry.marked:
         lines[-1] = lines[-1].partition(_MARK)[0].rstrip(" •")
-    shown = map(people.visible, lines)
+    shown = (people.visible(line).rstrip() for line in lines)
     return "\n".join(people.as_quotation(line) if _COPIED.match(line) else line for line in shown)
