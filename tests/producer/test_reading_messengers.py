@@ -164,9 +164,9 @@ def test_a_slack_export_gets_its_names_channels_and_threads(read):
 
 
 def test_one_day_of_slack_takes_names_from_the_profiles_in_it(read):
-    day = slack(("U1", "Ask <@U2>", {}), ("U2", "Here", {"user_profile": {"real_name": "Tom", "name": "tom"}}))
+    day = slack(("U1", "Ask <@U2> <b>", {}), ("U2", "Here", {"user_profile": {"real_name": "Tom", "name": "tom"}}))
     assert seen(read(day)) == [
-        ("12:00:00+00:00", "person", "U1", "Ask @Tom"),
+        ("12:00:00+00:00", "person", "U1", "Ask @Tom <b>"),
         ("12:01:00+00:00", "person", "Tom", "Here"),
     ]
 

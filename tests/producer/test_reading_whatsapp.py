@@ -41,9 +41,10 @@ def test_an_android_chat_keeps_its_speakers_times_and_long_messages(read, ending
     assert (totals.formats, sorted(totals.skipped.values())) == ({"WhatsApp"}, [1, 1, 2])
 
 
-def test_an_iphone_chat_loses_only_what_whatsapp_wrote_itself(read):
+@pytest.mark.parametrize("ending", ["\r\n", " \n\n"])
+def test_an_iphone_chat_loses_only_what_whatsapp_wrote_itself(read, ending):
     totals = Totals()
-    assert seen(read(IPHONE, totals=totals)) == [
+    assert seen(read(IPHONE.replace("\n", ending), totals=totals)) == [
         ("2023-05-28 18:42:09", "person", "Mira", "Ask @Tom"),
         ("2023-06-02 00:05:00", "person", "Tom", "First shoots"),
         ("2023-06-02 12:06:30", "person", "Mira", "Lovely"),

@@ -16,7 +16,7 @@ USER_LISTS = "users.json", "org_users.json"
 
 _STAMP = re.compile(r"\d{9,10}\.\d{1,6}")
 _SPOKEN = None, "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share", "file_comment"
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|[a-z]{2,20}:)[^<>|]+)(?:\|([^<>]*))?>")
 _QUOTE = re.compile(r"^((?:&gt;){3}|&gt;) ?|```.*?```", re.MULTILINE | re.DOTALL)
 
 

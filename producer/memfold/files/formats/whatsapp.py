@@ -126,7 +126,8 @@ def _is_of_the_same_export(entry: _Entry, above: _Entry) -> bool:
 
 def _words(entry: _Entry, from_iphone: bool) -> str | Skip:
     """Return what the sender wrote. An attachment leaves its caption."""
-    lines = [*entry.lines[:-1], _EDITED.sub("", entry.lines[-1].rstrip())]
+    lines = "\n".join(entry.lines).rstrip().split("\n")
+    lines[-1] = _EDITED.sub("", lines[-1])
     first = people.visible(lines[0]).strip()
     if first.lower().rstrip(".") in _DELETED:
         return Skip(people.DELETED)
