@@ -62,7 +62,7 @@ class Identities:
         if "id" in given:
             self._check_given_id(user, event)
         else:
-            event.id = self._new_id(user, event, thread, dated)
+            event.id = self._new_id(user, event, thread, dated and not turn.dated_by_text)
         if dated:
             thread.first_time, thread.last_time = thread.first_time or event.time, event.time
         elif thread.last_time and _is_spoken(event):

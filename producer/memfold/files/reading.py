@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from memfold.files.dates import read_time
-from memfold.files.formats import plain_text, records, table
+from memfold.files.formats import other_text, plain_text, records, table, transcript
+from memfold.files.formats.unknown import UnknownFormat
 from memfold.files.identity import UNNAMED_USER, Draft, Identities
 from memfold.files.json_records import json_records
 from memfold.files.messengers import WholeFiles
@@ -22,6 +23,7 @@ from memfold_schemas.errors import InvalidInput, TooLarge
 from memfold_schemas.events import Event
 
 _HEAD_CHARACTERS = 64 * 1024
+_TEXT_FORMATS = "CSV", transcript.NAME, "plain text", "Markdown"
 _SPOOL_BYTES = 16 * 1024**2
 # An opening bracket alone does not prove JSON, because notes can open with "[2025-03-02]" or "[ ] buy milk".
 _JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*(\[\s*)?[{"]|\[\s*\]\s*$)""")
@@ -61,13 +63,15 @@ def _drafts(
 ) -> Iterator[Draft]:
     messengers = WholeFiles(place, totals, day_first)
     for text in open_texts(source, place, totals):
-        identities.start(NewChat())
+        identities.start(chat := NewChat())
         for item in messengers.read(text) or without_resent(_items(text, place, totals)):
             if isinstance(item, NewChat):
-                identities.start(item)
+                identities.start(chat := item)
             elif isinstance(item, Skip):
                 totals.skipped[item.reason] += 1
-            elif isinstance(said := item.fields.get("text"), str) and not said.strip():
+            elif chat.left_out:
+                totals.skipped[chat.left_out] += 1
+            elif (said := item.fields.get("text")) is None or (isinstance(said, str) and not said.strip()):
                 totals.skipped["no text"] += 1
             else:
                 item.fields["time"] = read_time(item.fields.get("time"), day_first)
@@ -89,7 +93,11 @@ def _items(text: IO[str], place: Place, totals: Totals) -> Iterator[Item]:
     elif is_json or suffix in (".json", ".jsonl", ".ndjson"):
         for record in json_records(text, place):
             yield from [record] if isinstance(record, NewChat) else records.read(record, totals)
+    elif layout := transcript.find_layout(head):
+        totals.formats.add(transcript.NAME)
+        yield from transcript.read(text, layout, place, totals)
     else:
+        other_text.refuse(head)
         totals.formats.add("plain text")
         yield from plain_text.read(text, place)
 
@@ -120,6 +128,9 @@ def list_users(totals: Totals, most: int = 5) -> str:
 def errors_named_by(place: Place) -> Iterator[None]:
     try:
         yield
+    except UnknownFormat as error:
+        names = dict.fromkeys([*(format.NAME for format in records.FORMATS), *_TEXT_FORMATS])
+        raise InvalidInput(f"{place}: {error}. The formats are: {', '.join(names)}") from None
     except InvalidInput as error:
         raise type(error)(f"{place}: {error}") from None
     except UnicodeDecodeError:

@@ -18,6 +18,8 @@ class Totals:
     """The number of records that were left out, by reason."""
     extra_columns: set[str] = field(default_factory=set)
     """Columns that are no field of an event, and were kept as metadata."""
+    unused_fields: set[str] = field(default_factory=set)
+    """Fields that may hold a speaker or a time, on records whose events were left without one."""
 
     def __str__(self) -> str:
         formats = f" ({', '.join(sorted(self.formats))})" if self.formats else ""
@@ -26,4 +28,6 @@ class Totals:
             parts.append(f"Skipped: {', '.join(f'{why} ({count:,})' for why, count in self.skipped.most_common())}.")
         if self.extra_columns:
             parts.append(f"Columns kept as metadata: {', '.join(sorted(self.extra_columns))}.")
+        if self.unused_fields:
+            parts.append(f"Not read as a speaker or a time: {', '.join(sorted(self.unused_fields)[:20])}.")
         return " ".join(parts)

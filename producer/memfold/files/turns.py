@@ -11,6 +11,8 @@ class Turn:
     fields: dict[str, Any]
     in_chat: bool = False
     """True if the turn belongs to the current chat. The chat then names its conversation, unless `fields` does."""
+    dated_by_text: bool = False
+    """True if the time was taken from the note's own text or heading. It then adds nothing to the id."""
 
 
 @dataclass(slots=True)
@@ -18,6 +20,8 @@ class NewChat:
     """Marks the start of another chat. Its label, such as a row number, need not be unique across files."""
 
     label: str | None = None
+    left_out: str | None = None
+    """The reason to skip every turn of the chat, if there is one."""
 
 
 @dataclass(slots=True)

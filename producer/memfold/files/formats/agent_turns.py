@@ -11,7 +11,9 @@ NAME = "agent turns"
 
 
 def matches(record: dict[str, Any]) -> bool:
-    return "message" in record and ("agent" in record or "turn_id" in record)
+    # A web server's log has `message` and `agent` too, but also a level or a status.
+    is_log = record.keys() & {"level", "severity", "status_code", "url"}
+    return "message" in record and ("turn_id" in record or (isinstance(record.get("agent"), str) and not is_log))
 
 
 def read(record: dict[str, Any]) -> Iterator[Item]:

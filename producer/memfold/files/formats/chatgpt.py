@@ -1,39 +1,57 @@
 """Reads a conversation from ChatGPT's data export. Its messages form a tree, and only the current branch is read."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from memfold.files.formats.chatgpt_markers import shown_text
 from memfold.files.formats.messages import message
 from memfold.files.turns import Item, NewChat, Skip
 from memfold_schemas.content import as_object, first_of, text_of
 
 NAME = "ChatGPT export"
 
-# This matches the citation marks that ChatGPT's web page shows as links.
-_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201|【[\\d:]+†[^【】]*】|[\ue203\ue204]")
+_NODE_FIELDS = {"message", "parent", "children"}
+_TEXT_FIELDS = {"text", "content", "message", "messages", "memory", "value"}
 
 
 def matches(record: dict[str, Any]) -> bool:
-    return "mapping" in record
+    if mapping := record.get("mapping"):
+        nodes = mapping.values() if isinstance(mapping, dict) else ()
+        return any(isinstance(node, dict) and node.keys() & _NODE_FIELDS for node in nodes)
+    # An export can hold a conversation that has a title and times, but no messages.
+    is_chat = "mapping" in record or {"title", "create_time", "update_time"} <= record.keys()
+    return is_chat and not record.keys() & _TEXT_FIELDS
 
 
 def read(record: dict[str, Any]) -> Iterator[Item]:
-    nodes = {key: as_object(node, "mapping") for key, node in as_object(record["mapping"], "mapping").items()}
+    if not record.get("mapping"):
+        yield Skip("a chat without messages")
+        return
+    nodes = {key: as_object(node, "mapping") for key, node in record["mapping"].items()}
     messages = {key: as_object(node["message"], "message") for key, node in nodes.items() if node.get("message")}
-    last = str(record.get("current_node"))
-    live = _branch(nodes, last if last in nodes else _newest_leaf(nodes, messages))
+    live = _shown(nodes, messages, str(record.get("current_node")))
     yield NewChat()
     yield from (Skip("on an abandoned branch") for _ in messages.keys() - set(live))
     conversation, time = first_of(record, "conversation_id", "id"), record.get("create_time")
+    if not time and not any(messages[key].get("create_time") for key in live if key in messages):
+        time = record.get("update_time")
     for said in (messages[key] for key in live if key in messages):
         content = as_object(said.get("content"), "content")
         if reason := _why_left_out(said, str(content.get("content_type"))):
             yield Skip(reason)
             continue
         time = said.get("create_time") or time
-        text = _CITATION.sub("", text_of(first_of(content, "parts", "text")))
+        text = shown_text(text_of(first_of(content, "parts", "text")))
         yield message(as_object(said.get("author"), "author").get("role"), text, time=time, conversation=conversation)
+
+
+def _shown(nodes: dict[str, dict[str, Any]], messages: dict[str, dict[str, Any]], last: str) -> list[str]:
+    if any(node.get("parent") or node.get("children") for node in nodes.values()):
+        return _branch(nodes, last if last in nodes else _newest_leaf(nodes, messages))
+    # Without links there are no branches, so every message was shown.
+    times = {key: said.get("create_time", "") for key, said in messages.items()}
+    is_dated = all(isinstance(time, int | float) for time in times.values())
+    return sorted(times, key=times.__getitem__) if is_dated else list(times)
 
 
 def _branch(nodes: dict[str, dict[str, Any]], key: str) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from memfold.files.formats.messages import trimmed
 from memfold.files.turns import Item, Turn
 from memfold_schemas.content import first_of
 
@@ -10,14 +11,14 @@ NAME = "mem0"
 
 
 def matches(record: dict[str, Any]) -> bool:
-    return "memory" in record
+    return isinstance(record.get("memory", False), str | None) and not record.keys() & {"content", "text", "message"}
 
 
 def read(record: dict[str, Any]) -> Iterator[Item]:
     # mem0 rewrites a memory under the same id. Here the rewrite is a new event, dated when it was made.
     yield Turn(
         {
-            "user": first_of(record, "user_id", "agent_id"),
+            "user": trimmed(first_of(record, "user_id", "agent_id")),
             "text": record["memory"] or "",
             "time": first_of(record, "updated_at", "created_at"),
             "metadata": record.get("metadata"),

@@ -18,10 +18,15 @@ def origin(record: dict[str, Any]) -> dict[str, Any]:
     """Return a record's user, time and conversation. Apps add these fields to records of every format."""
     user = first_of(record, *USER_FIELDS)
     return {
-        "user": user.get("id", user) if isinstance(user, dict) else user,
+        "user": trimmed(user.get("id", user) if isinstance(user, dict) else user),
         "time": first_of(record, *TIME_FIELDS),
         "conversation": first_of(record, *CONVERSATION_FIELDS),
     }
+
+
+def trimmed(name: object) -> object:
+    """Return a user's name without the space around it, or None if it is blank."""
+    return name.strip() or None if isinstance(name, str) else name
 
 
 def message(role: object, text: str, **fields: Any) -> Turn:

@@ -1,62 +1,113 @@
-"""Reads plain text and Markdown. Each line, list item, code block or wrapped paragraph becomes one event."""
+"""Reads plain text and Markdown as notes. Each note keeps the headings and the items that it depends on."""
 
 import re
 from collections.abc import Iterator
-from typing import IO
+from itertools import chain, islice
+from typing import IO, NamedTuple
 
-from memfold.files.turns import Item, Place, Turn
-from memfold_schemas import limits
-from memfold_schemas.errors import TooLarge
+from memfold.files.formats.stamps import DATE, OPENING_DATE
+from memfold.files.formats.text_blocks import BULLET, FENCES, HEADING, Block, blocks, ends_sentence
+from memfold.files.turns import Item, Place, Skip, Turn
 
-_HEADING = re.compile(r"#{1,6}\s+")
-_BULLET = re.compile(r"([-*+•]|\d{1,3}[.)])\s+")
-_RULE = re.compile(r"[-*_=]{3,}")
-_FENCES = "```", "~~~"
-_SENTENCE_ENDS = tuple(".!?:…。！？؟।")
-# Editors wrap lines well past this width, so the break after a shorter line was typed on purpose.
-_WRAPPED_FROM = 50
+_RULE = re.compile(r"[-*_=]{3,}|\|[\s|:-]*-[\s|:-]*")
+_SETTING = re.compile(r"[a-z][\w-]*:(?:\s|$)")
+_DATE = re.compile(rf"(?<![\d.]){DATE}")
+_FIRST_BLOCKS = 50
+# A heading like these changes what the sentences under it mean: it denies, doubts or retires them.
+_QUALIFIES = re.compile(
+    r"\b(?:no|not|never|don['’]?t|avoid|old|former(?:ly)?|previous(?:ly)?|past|used to|outdated"
+    r"|obsolete|archived?|deprecated|superseded|expired|invalid|cancell?ed|rejected|stopped|wrong|false|maybe|drafts?"
+    r"|if|nicht|alte?|veraltet|ancien(?:ne)?|obsolète|antigu[oa]|antig[oa]|anterior)\b|旧|过期|不再",
+    re.IGNORECASE,
+)
+# So does a subheading with a year, an aside or a question. In a file's title these are only part of its name.
+_NARROWS = re.compile(r"[(?（？]|\b(?:19|20)\d\d\b")
+_PERSON = re.compile(r"\b(?:I|my|we|our|he|she|they|user)\b", re.IGNORECASE)
+_FRAGMENT_WORDS = 4
+
+
+class _Heading(NamedTuple):
+    level: int
+    text: str
+    is_title: bool
 
 
 def read(text: IO[str], place: Place) -> Iterator[Item]:
-    heading = ""
-    for line, block in _blocks(text, place):
-        place.line = line
-        if mark := _HEADING.match(block):
-            block = heading = block[mark.end() :]
-        elif mark := _BULLET.match(block):
+    rest = blocks(text, place)
+    first = list(islice(rest, _FIRST_BLOCKS))
+    settings = _front_matter(first)
+    if settings:
+        yield Skip("front matter")
+    day = next((_date_in(block.text) for block in settings if block.text.startswith(("date:", "created:"))), None)
+    first = first[len(settings) :]
+    entries = [block for block in first if not HEADING.match(block.text)]
+    is_log = sum(bool(OPENING_DATE.match(block.text)) for block in entries) >= len(entries) / 3
+    entry_time = None
+    for block, note, headings in _notes(chain(first, rest)):
+        place.line = block.line
+        if is_log and (stamp := OPENING_DATE.match(block.text)):
+            entry_time = stamp[1]
+        elif HEADING.match(block.text):
+            entry_time = None
+        dates = (stamp[1] for heading in reversed(headings) if (stamp := OPENING_DATE.match(heading.text)))
+        yield Turn({"text": note, "time": entry_time or next(dates, day)}, dated_by_text=True)
+
+
+def _notes(blocks: Iterator[Block]) -> Iterator[tuple[Block, str, list[_Heading]]]:
+    headings: list[_Heading] = []
+    parents: list[Block] = []
+    for block in blocks:
+        note = block.text
+        if _RULE.fullmatch(note):
+            continue
+        parents = [parent for parent in parents if parent.indent + 1 < block.indent]
+        if mark := HEADING.match(note):
+            level, note = len(mark[1]), note[mark.end() :]
+            heading = _Heading(level, note, is_title=level == 1 and not headings)
+            headings = [*(above for above in headings if above.level < level), heading]
+        elif mark := BULLET.match(note):
             # An item keeps its heading, because "Peanuts" means little without the "Allergies" above it.
-            block = f"{heading.rstrip(':')}: {block[mark.end() :]}" if heading else block[mark.end() :]
-        if not _RULE.fullmatch(block):
-            yield Turn({"text": block})
-
-
-def _blocks(text: IO[str], place: Place) -> Iterator[tuple[int, str]]:
-    held: list[str] = []
-    start = size = 0
-    in_code = False
-    for number, raw in enumerate(iter(lambda: text.readline(limits.TEXT_BYTES + 2), ""), 1):
-        line = raw.strip()
-        if in_code:
-            held.append("\n" + raw.rstrip())
-        elif held and _continues(held[-1].strip(), line):
-            held.append(" " + line)
+            item = note[mark.end() :]
+            note = _under([*_labels(headings, nearest=True), *(parent.text for parent in parents)], item)
+            parents.append(block._replace(text=item))
         else:
-            if held:
-                yield start, "".join(held)
-            held, start, size = [line] if line else [], number, 0
-        in_code ^= line.startswith(_FENCES) and line.count(line[:3]) == 1
-        if (size := size + len(raw.rstrip("\r\n"))) > limits.TEXT_BYTES:
-            place.line = start
-            raise TooLarge(f"text: is over the limit of {limits.TEXT_BYTES:,} bytes")
-    if held:
-        yield start, "".join(held)
+            note = _under(_labels(headings, nearest=_is_fragment(note) and not _is_title(headings)), note)
+        yield block, note, headings
 
 
-def _continues(above: str, line: str) -> bool:
-    if not line or _HEADING.match(above) or _HEADING.match(line) or _BULLET.match(line) or line.startswith(_FENCES):
+def _labels(headings: list[_Heading], nearest: bool) -> list[str]:
+    return [it.text for it in headings if (nearest and it is headings[-1]) or _qualifies(it)]
+
+
+def _qualifies(heading: _Heading) -> bool:
+    narrows = OPENING_DATE.match(heading.text) if heading.is_title else _NARROWS.search(heading.text)
+    return bool(narrows or _QUALIFIES.search(heading.text))
+
+
+def _under(labels: list[str], note: str) -> str:
+    prefix = "".join(f"{label.rstrip(':')}: " for label in labels)
+    return f"{prefix.rstrip()}\n{note}" if prefix and note.startswith(FENCES) else prefix + note
+
+
+def _is_title(headings: list[_Heading]) -> bool:
+    return bool(headings) and headings[-1].is_title
+
+
+def _is_fragment(note: str) -> bool:
+    if note.startswith((*FENCES, "|")) or _PERSON.search(note) or OPENING_DATE.match(note):
         return False
-    return len(above) >= _WRAPPED_FROM and not _ends_sentence(above) and (line[0].islower() or _ends_sentence(line))
+    return not ends_sentence(note) or (note.isascii() and len(note.split()) <= _FRAGMENT_WORDS)
 
 
-def _ends_sentence(line: str) -> bool:
-    return line.rstrip("\"'”’)*_").endswith(_SENTENCE_ENDS)
+def _front_matter(first: list[Block]) -> list[Block]:
+    """Return the settings between two `---` lines at the top of a Markdown file, with those lines."""
+    marks = [index for index, block in enumerate(first) if block.text == "---"]
+    if len(marks) < 2 or marks[0] != 0:
+        return []
+    inner = first[1 : marks[1]]
+    is_yaml = all(_SETTING.match(block.text) or block.indent or BULLET.match(block.text) for block in inner)
+    return first[: marks[1] + 1] if inner and _SETTING.match(inner[0].text) and is_yaml else []
+
+
+def _date_in(text: str) -> str | None:
+    return found[0] if (found := _DATE.search(text)) else None
