@@ -25,7 +25,7 @@ def test_a_dated_transcript_keeps_its_speakers_and_times(read, opening, ending):
     named = [(n, who.split()[0] if "<" in opening else who, said) for n, (who, said) in turns]
     events = read("".join(opening.format(n=n, who=who) + said + ending for n, who, said in named))
     assert [(e.speaker, e.role, e.text, f"{e.time:%F %R}") for e in events] == [
-        (who, None, said, f"{DAY} 08:0{n}") for n, who, said in named
+        (who, "person", said, f"{DAY} 08:0{n}") for n, who, said in named
     ]
 
 
@@ -53,7 +53,7 @@ def test_a_chat_with_a_model_keeps_its_roles_and_its_answers_whole(read, labels)
 
 def test_a_third_person_in_a_chat_with_a_model_keeps_their_words(read):
     events = read("User: Pick a dish.\nBo: I eat no fish.\nAssistant: Risotto.\n")
-    assert [(e.role, e.speaker) for e in events] == [("user", None), (None, "Bo"), ("assistant", None)]
+    assert [(e.role, e.speaker) for e in events] == [("user", None), ("person", "Bo"), ("assistant", None)]
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import IO
 
 from memfold.files.dates import read_time
-from memfold.files.formats import other_text, plain_text, records, table, transcript
+from memfold.files.formats import other_text, plain_text, records, slack, table, transcript, whatsapp
 from memfold.files.formats.unknown import UnknownFormat
 from memfold.files.identity import UNNAMED_USER, Draft, Identities
 from memfold.files.json_records import json_records
-from memfold.files.messengers import WholeFiles
+from memfold.files.messengers import RECORD_FORMATS, WholeFiles
 from memfold.files.resent import without_resent
 from memfold.files.sources import ZIP_ERRORS, open_texts
 from memfold.files.totals import Totals
@@ -23,7 +23,7 @@ from memfold_schemas.errors import InvalidInput, TooLarge
 from memfold_schemas.events import Event
 
 _HEAD_CHARACTERS = 64 * 1024
-_TEXT_FORMATS = "CSV", transcript.NAME, "plain text", "Markdown"
+_NAMED_FORMATS = *records.FORMATS, *RECORD_FORMATS, slack, whatsapp, transcript
 _SPOOL_BYTES = 16 * 1024**2
 # An opening bracket alone does not prove JSON, because notes can open with "[2025-03-02]" or "[ ] buy milk".
 _JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*(\[\s*)?[{"]|\[\s*\]\s*$)""")
@@ -129,7 +129,7 @@ def errors_named_by(place: Place) -> Iterator[None]:
     try:
         yield
     except UnknownFormat as error:
-        names = dict.fromkeys([*(format.NAME for format in records.FORMATS), *_TEXT_FORMATS])
+        names = dict.fromkeys([*(format.NAME for format in _NAMED_FORMATS), "CSV", "plain text", "Markdown"])
         raise InvalidInput(f"{place}: {error}. The formats are: {', '.join(names)}") from None
     except InvalidInput as error:
         raise type(error)(f"{place}: {error}") from None

@@ -130,7 +130,7 @@ def read(text: IO[str], layout: Layout, place: Place, totals: Totals) -> Iterato
             day = date[1] if (date := _DAY_LINE.fullmatch(words)) else day
             yield Turn({"text": words.lstrip("# ")})
             continue
-        role = _ROLES.get(opening.who.lower())
+        role = _ROLES.get(opening.who.lower(), "person")
         speaker = None if usual_role(opening.who) == role else opening.who
         # A time without a date may be a time of day or a position in a recording, so it is not joined to the day.
         metadata = {"clock": opening.clock} if opening.clock else None
