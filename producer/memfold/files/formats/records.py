@@ -63,14 +63,18 @@ def read(record: Any, totals: Totals) -> Iterator[Item]:
         yield from _unwrap(record, key, totals)
     elif format := next((format for format in FORMATS if format.matches(record)), None):
         totals.formats.add(format.NAME)
-        for item in format.read(record):
-            if isinstance(item, Turn) and format is not events:
-                if format in _OPEN_FORMATS:
-                    spare_fields.fill_in(item, record)
-                totals.unused_fields.update(spare_fields.unused(item, record))
-            yield item
+        yield from _with_spare_fields(format.read(record), record, format in _OPEN_FORMATS, totals)
     else:
         raise UnknownFormat(f"the fields ({list_fields(record)}) are not those of a known chat format")
+
+
+def _with_spare_fields(items: Iterator[Item], record: dict[str, Any], is_open: bool, totals: Totals) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Turn):
+            if is_open:
+                spare_fields.fill_in(item, record)
+            totals.unused_fields.update(spare_fields.unused(item, record))
+        yield item
 
 
 def _is_role_and_text(record: Any) -> bool:
