@@ -20,7 +20,7 @@ WHEN = "2025-04-05T06:07:00+00:00"
     ids=lambda record: next(iter(record)),
 )
 def test_a_record_that_only_resembles_a_format_is_refused_with_its_fields_and_the_formats(read, record):
-    with pytest.raises(InvalidInput, match=r"The formats are: .*ChatGPT export.*CSV") as refusal:
+    with pytest.raises(InvalidInput, match=r"The formats are: .*ChatGPT export.*Gemini.*WhatsApp.*CSV") as refusal:
         read([record])
     assert repr(next(iter(record))) in str(refusal.value)
     assert "secret" not in str(refusal.value)
@@ -37,6 +37,7 @@ def test_a_type_that_is_no_role_is_not_langchain(read):
     [
         {"role": "user", "content": "Hi", "author": "Ada", "sent_at": WHEN},
         {"type": "human", "content": "Hi", "sender": {"name": "Ada"}, "ts": 1743833220},
+        {"role": "user", "parts": [{"text": "Hi"}], "author": "Ada", "sent_at": WHEN},
         {"from": "human", "value": "Hi", "nick": "Ada", "createTime": WHEN},
         {"turn_id": 1, "message": "Hi", "speaker": "Ada", "created": 1743833220000},
     ],

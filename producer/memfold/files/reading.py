@@ -10,6 +10,7 @@ from typing import IO
 
 from memfold.files.dates import read_time
 from memfold.files.formats import other_text, plain_text, records, slack, table, transcript, whatsapp
+from memfold.files.formats.apps import APP_FORMATS
 from memfold.files.formats.unknown import UnknownFormat
 from memfold.files.identity import UNNAMED_USER, Draft, Identities
 from memfold.files.json_records import json_records
@@ -23,7 +24,7 @@ from memfold_schemas.errors import InvalidInput, TooLarge
 from memfold_schemas.events import Event
 
 _HEAD_CHARACTERS = 64 * 1024
-_NAMED_FORMATS = *records.FORMATS, *RECORD_FORMATS, slack, whatsapp, transcript
+_NAMED_FORMATS = *records.FORMATS, *APP_FORMATS, *RECORD_FORMATS, slack, whatsapp, transcript
 _SPOOL_BYTES = 16 * 1024**2
 # An opening bracket alone does not prove JSON, because notes can open with "[2025-03-02]" or "[ ] buy milk".
 _JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*(\[\s*)?[{"]|\[\s*\]\s*$)""")

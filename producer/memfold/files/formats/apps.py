@@ -12,4 +12,5 @@ from memfold.files.formats import (
     sillytavern,
 )
 
-APP_FORMATS = librechat, open_webui, sillytavern, api_log, ai_sdk, gemini, openai_responses, bedrock, anthropic
+API_FORMATS = api_log, ai_sdk, gemini, openai_responses, bedrock, anthropic
+APP_FORMATS = librechat, open_webui, sillytavern, *API_FORMATS

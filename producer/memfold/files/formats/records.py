@@ -17,7 +17,7 @@ from memfold.files.formats import (
     spare_fields,
 )
 from memfold.files.formats.api_calls import system_prompt
-from memfold.files.formats.apps import APP_FORMATS
+from memfold.files.formats.apps import API_FORMATS, APP_FORMATS
 from memfold.files.formats.messages import ROLES, message, origin
 from memfold.files.formats.unknown import UnknownFormat, list_fields
 from memfold.files.messengers import RECORD_FORMATS
@@ -40,7 +40,7 @@ FORMATS = (
     openai_chat,
 )
 # Apps write these formats themselves, and add a speaker or a time under names of their own.
-_OPEN_FORMATS = sharegpt, mem0, agent_turns, langchain, openai_chat
+_OPEN_FORMATS = sharegpt, mem0, agent_turns, langchain, openai_chat, *API_FORMATS
 _CHATS = "messages", "conversations"
 _WRAPPERS = *_CHATS, "events", "results", "memories", "loglines"
 
@@ -58,7 +58,7 @@ def read(record: Any, totals: Totals) -> Iterator[Item]:
         raise UnknownFormat("found a bare value where a JSON object, such as an event or a chat message, should be")
     elif app := next((format for format in (*APP_FORMATS, *RECORD_FORMATS) if format.matches(record)), None):
         totals.formats.add(app.NAME)
-        yield from app.read(record)
+        yield from _with_spare_fields(app.read(record), record, app in _OPEN_FORMATS, totals)
     elif key := next((key for key in _WRAPPERS if isinstance(record.get(key), list)), None):
         yield from _unwrap(record, key, totals)
     elif format := next((format for format in FORMATS if format.matches(record)), None):

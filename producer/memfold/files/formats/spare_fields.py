@@ -26,7 +26,7 @@ def fill_in(turn: Turn, record: dict[str, Any]) -> None:
         elif _SPEAKER.fullmatch(_plain(name)) and (who := _name_in(value)):
             if usual_role(who) in ROLES:
                 fields["role"] = fields.get("role") or usual_role(who)
-            elif not fields.get("speaker") and _is_news(who, fields):
+            elif not fields.get("speaker") and fields.get("role") != "tool" and _is_news(who, fields):
                 fields["speaker"] = who
 
 
