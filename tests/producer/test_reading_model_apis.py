@@ -198,6 +198,11 @@ def test_a_system_prompt_changes_no_other_events_id_or_conversation(read):
         assert [(e.id, e.conversation) for e in rest] == [(e.id, e.conversation) for e in read(record)]
 
 
+def test_an_apps_own_speaker_and_time_are_read_inside_a_request(read):
+    event = read({"system": RULES, "messages": [{"role": "user", "content": ASK, "author": "Ana", "sentAt": UNIX}]})[1]
+    assert (event.speaker, event.time) == ("Ana", NOON)
+
+
 def call(hour, answer, *earlier, user="ana"):
     messages = [{"role": ("user", "assistant")[at % 2], "content": words} for at, words in enumerate(earlier)]
     request = {"system": RULES, "messages": messages, "metadata": {"user_id": user}}
@@ -216,6 +221,10 @@ def test_a_log_holds_each_turn_once_with_the_time_when_it_was_first_sent(read):
     assert len({event.conversation for event in events}) == 1
     assert totals.skipped == {"sent again with a later request": 3, "not this user's": 3}
     assert read(lines(log[0])) == events[:3]
+
+
+def test_an_answer_that_the_app_trimmed_is_not_read_twice(read):
+    assert len(read(lines(call(0, f"{ANSWER}\n\n", ASK), call(1, "At six.", ASK, ANSWER, "And high tide?")))) == 5
 
 
 def test_a_question_that_is_asked_again_in_a_new_chat_is_kept(read):

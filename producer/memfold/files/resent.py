@@ -34,7 +34,9 @@ def _new_items(call: list[Item], asked: int, conversations: dict[str, str]) -> I
     history, resent, name, time = "", 0, None, None
     for count, item in enumerate(call, 1):
         if isinstance(item, Turn) and item.fields["role"] != "system" and item.fields["text"].strip():
-            history = _digest(history, *map(item.fields.get, ("user", "conversation", "role", "text")))
+            # An app may trim an answer, or space a call's arguments differently, before it sends them again.
+            unspaced = "".join(item.fields["text"].split())
+            history = _digest(history, *map(item.fields.get, ("user", "conversation", "role")), unspaced)
             time = item.fields.get("time")
             if count <= asked and history in conversations:
                 resent, name = count, conversations[history]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from memfold.files.formats.messages import message, origin, turns_of
+from memfold.files.formats.spare_fields import fill_in
 from memfold.files.turns import Item, NewChat, Skip, Turn
 from memfold_schemas.content import as_list, as_object, first_of, text_of
 from memfold_schemas.errors import InvalidInput
@@ -13,7 +14,10 @@ Record = dict[str, Any]
 
 def read_message(said: Record) -> Iterator[Item]:
     body = said | {"content": first_of(said, "content", "text")}
-    yield from turns_of(said.get("role"), body, first_of(said, "name", "speaker"), **origin(said))
+    for item in turns_of(said.get("role"), body, first_of(said, "name", "speaker"), **origin(said)):
+        if isinstance(item, Turn):
+            fill_in(item, said)
+        yield item
 
 
 def system_prompt(record: Record, system: object) -> Iterator[Turn]:
