@@ -17,6 +17,10 @@ def texts(events):
         "[2025-04-15 08:0{n}] {who}: ",
         "2025-04-15T08:0{n}:00Z <{who}> ",
         "{who} (15 Apr 2025 8:0{n} AM): ",
+        "{who}\xa0(2025-04-15\xa008:0{n}):\xa0",
+        "\x1b[32m{who} (2025-04-15 08:0{n}):\x1b[0m ",
+        "{who}\t2025-04-15 08:0{n}\t",
+        "[{who}] 2025-04-15 08:0{n}\n",
         "{who} — Apr 15, 2025 at 8:0{n} AM\n",
     ],
 )
@@ -35,6 +39,18 @@ def test_an_undated_transcript_keeps_its_speakers(read, opening):
     events = read("".join(f"{opening.format(who)}{said}\n" for who, said in turns))
     assert [(e.speaker, e.text) for e in events] == turns
     assert all(e.metadata["clock"].endswith("1:05") if "1:05" in opening else not e.metadata for e in events)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [("Ada", "The roof leaks."), ("Bo", "Tiles cost more."), ("Cy", "Friday works."), ("Ada", "Agreed.")],
+        [("SPEAKER_00", "so the roof"), ("SPEAKER_00", "it leaks")],
+        [("Ada", "Das Dach ist undicht."), ("Bo", "Seit gestern."), ("Ada", "Leider.")],
+    ],
+)
+def test_a_meeting_needs_no_small_talk_to_keep_its_speakers(read, turns):
+    assert [(e.speaker, e.text) for e in read("".join(f"{who}: {said}\n" for who, said in turns))] == turns
 
 
 def test_a_date_on_its_own_line_dates_the_turns_below_it(read):
@@ -63,6 +79,7 @@ def test_a_third_person_in_a_chat_with_a_model_keeps_their_words(read):
         "Likes: my garden\nDislikes: noise\nLikes: tea\nDislikes: queues",
         "Car: red\nBike: blue\nCar: sold\nBike: kept\nCar: none",
         "Diet: I eat no pork.\nJob: I teach.",
+        "2025-04-15 Pool: 40 lengths\n2025-04-16 Pool: 20 lengths",
         "09:00 swim\n12:30 lunch with Bo",
         "Bo said: bring rope\nHas a dog\nPlays chess",
     ],

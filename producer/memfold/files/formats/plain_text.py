@@ -9,7 +9,7 @@ from memfold.files.formats.stamps import DATE, OPENING_DATE
 from memfold.files.formats.text_blocks import BULLET, FENCES, HEADING, Block, blocks, ends_sentence
 from memfold.files.turns import Item, Place, Skip, Turn
 
-_RULE = re.compile(r"[-*_=]{3,}|\|[\s|:-]*-[\s|:-]*")
+_RULE = re.compile(r"[-*_=]{3,}|\|[\s|:]*-[\s|:-]*")
 _SETTING = re.compile(r"[a-z][\w-]*:(?:\s|$)")
 _DATE = re.compile(rf"(?<![\d.]){DATE}")
 _FIRST_BLOCKS = 50

@@ -43,6 +43,9 @@ _STAMPED = (
     re.compile(rf"{_WHEN}\s+<[ @+]?(?P<who>[^\s<>]{{1,40}})>\s*"),
     re.compile(rf"(?:\*\*)?{_WHO}(?:\*\*)? (?=[\[(]){_WHEN}{_COLON}"),
     re.compile(rf"(?:\*\*)?{_WHO}(?:\*\*)?(?:\s\s+|\t| [–—-] | (?=[\[(])){_WHEN}$"),
+    re.compile(rf"\[{_WHO}\] {_WHEN}(?:\s+|$)"),
+    re.compile(rf"{_WHO}\t{_WHEN}\t"),
+    re.compile(rf"{_WHEN}\t{_WHO}\t"),
 )
 _UNSTAMPED = (
     re.compile(rf"(?:#{{1,6}} )?(?:\*\*)?{_WHO}(?: said)?{_COLON}"),
@@ -50,7 +53,11 @@ _UNSTAMPED = (
     re.compile(r"<(?P<who>[^\s<>/]{1,40})> "),
 )
 _DAY_LINE = re.compile(rf"[#*=\s-]{{0,12}}(?:Date: )?({DATE})[*=\s-]{{0,12}}")
+_UNNAMED_SPEAKER = re.compile(r"speaker[ _]?\w{1,2}", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_HARD_SPACES = str.maketrans("\xa0\u202f", "  ")
 _TITLE_LINES = 10
+_OPENING_CHARACTERS = 300
 
 
 class _Opening(NamedTuple):
@@ -77,8 +84,10 @@ class Layout:
             in_code ^= (opening.words if opening else line.strip()).startswith("```") and line.count("```") == 1
 
     def _opening(self, line: str) -> _Opening | None:
+        line = _COLOUR.sub("", line)
+        start = line[:_OPENING_CHARACTERS].translate(_HARD_SPACES)
         for pattern in self.patterns:
-            if (found := pattern.match(line)) and self._is_speaker(who := found["who"]):
+            if (found := pattern.match(start)) and self._is_speaker(who := found["who"]):
                 return _Opening(who, line[found.end() :], *map(found.groupdict().get, ("date", "clock")))
         return None
 
@@ -110,16 +119,27 @@ def _is_dialogue(layout: Layout, turns: list[_Opening], lines: list[str]) -> boo
     names = Counter(turn.who for turn in turns)
     if layout.only_roles:
         return {"user", "assistant"} <= {_ROLES.get(name.lower()) for name in names}
+    if len(turns) > 1 and all(map(_UNNAMED_SPEAKER.fullmatch, names)):
+        return True
     words = [turn.words for turn in turns if turn.words] or lines
     spoken = sum(bool(_SPEECH.search(said)) for said in words) / len(words)
     sentences = sum(said.endswith((".", "?", "!")) or said.count(" ") > 2 for said in words) / len(words)
     is_dense, recurs = len(turns) >= max(2, len(lines) / 2), len(names) <= len(turns) * 2 / 3
     changes = sum(one.who != other.who for one, other in pairwise(turns))
-    if layout.patterns is _STAMPED:
+    # A diary has dates and labels too, as in "2025-03-02 Gym: legs", but seldom the time of day.
+    if layout.patterns is _STAMPED and any(turn.clock or ":" in (turn.date or "") for turn in turns):
         return (is_dense and (recurs or spoken > 0 or sentences >= 0.5)) or (recurs and changes >= 2)
-    if is_dense and len(names) > 1 and spoken >= 0.5 and (len(names) <= 3 or len(names) < len(turns)):
+    has_sides = len(names) > 1 or turns[0].who.lower() in _ROLES
+    if is_dense and has_sides and spoken >= 0.5 and (len(names) <= 3 or len(names) < len(turns)):
+        return True
+    # In a meeting, several people say whole sentences, and someone speaks again.
+    if is_dense and 1 < len(names) < len(turns) and all(map(_is_sentence, words)):
         return True
     return recurs and changes >= (2 if is_dense else 4) and (spoken >= 0.3 or (is_dense and sentences >= 0.5))
+
+
+def _is_sentence(words: str) -> bool:
+    return not words[0].islower() and words.endswith((".", "?", "!"))
 
 
 def read(text: IO[str], layout: Layout, place: Place, totals: Totals) -> Iterator[Item]:
