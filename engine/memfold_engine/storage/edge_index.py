@@ -12,7 +12,7 @@ import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
 from memfold_engine.runtime.logs import log
-from memfold_engine.storage import disk
+from memfold_engine.storage import disk, edge_rewrite
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import (
     DENSE,
@@ -33,6 +33,8 @@ from memfold_schemas.errors import Misconfigured, Unavailable
 from memfold_schemas.events import new_id
 
 _PAGE = 10_000
+_SPARE = "spare-"
+"""How the name of a shard's copy starts, and the name of a shard that a copy has replaced."""
 # Edge holds Python's global lock while it works, which delays every request. So updates are kept small.
 _UPDATED_AT_ONCE = 100
 # Loading and deleting need a little free space. They still work below the level at which new points are refused.
@@ -45,6 +47,9 @@ class EdgeIndex:
         self._name_file = folder / "name"
         self._owner = FileLock(f"{folder}.lock", thread_local=False)
         self._turn = threading.RLock()
+        self._writing = threading.RLock()
+        """Whoever changes the shard takes this before `_turn`. A scrub holds it throughout, and searches go on."""
+        self._may_hold_deleted = True
         self._shard: edge.EdgeShard | None = None
         try:
             self._owner.acquire(timeout=0)
@@ -52,6 +57,7 @@ class EdgeIndex:
             raise Misconfigured(
                 f"Another memfold process is using {folder.parent}. Stop it, or set another MEMFOLD_HOME."
             ) from None
+        self._remove_spares()
         if self._name_file.exists() and self._keep_if_room(_LEAST_FREE_BYTES):
             try:
                 self._shard = edge.EdgeShard.load(str(folder / "shard"))
@@ -73,18 +79,15 @@ class EdgeIndex:
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
             # The outbox does the job of a write-ahead log, because its row stays until the points have been flushed.
             wal_enabled=False,
-            # Only `scrub` optimises. It must rewrite a segment for one deleted point, and searches need no graph.
-            optimizers=edge.EdgeOptimizersConfig(
-                deleted_threshold=1e-9, vacuum_min_vector_number=1, indexing_threshold=0
-            ),
         )
-        with self._turn:
+        with self._writing, self._turn:
             self.destroy()
             self._require_room()
             (self._folder / "shard").mkdir(parents=True)
             self._shard = edge.EdgeShard.create(str(self._folder / "shard"), config)
             self._add([edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True))])
             self._name_file.write_text(new_id())
+            self._may_hold_deleted = False
 
     def check(self) -> str:
         disk.require_room(self._folder.parent, "the index")
@@ -98,7 +101,7 @@ class EdgeIndex:
         """Do nothing. In this index, neither `create` nor `scrub` leaves work to finish later."""
 
     def destroy(self) -> None:
-        with self._turn:
+        with self._writing, self._turn:
             self._close_shard()
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -112,18 +115,31 @@ class EdgeIndex:
 
     def delete(self, shelf: Shelf, numbers: Collection[int]) -> None:
         if numbers and self._keep_if_room(_LEAST_FREE_BYTES):
-            with self._open() as shard:
+            with self._writing, self._open() as shard:
+                self._may_hold_deleted = True
                 shard.update(edge.UpdateOperation.delete_points([shelf.point_id(number) for number in numbers]))
                 shard.flush()
 
     def scrub(self) -> None:
-        """Copy the remaining points to a new segment and remove the old one. Deleting a point only marks it."""
-        with self._turn:
-            copy = sum(path.stat().st_size for path in self._folder.rglob("*"))
-            if self._keep_if_room(copy + _LEAST_FREE_BYTES):
-                with self._open() as shard:
-                    shard.optimize()
-                    shard.flush()
+        """Replace the shard with a copy of its remaining points. Deleting a point only marks it."""
+        with self._writing:
+            size = sum(path.stat().st_size for path in self._folder.rglob("*"))
+            # The copy's segments are themselves rewritten, so there are two more of each for a moment.
+            if not (self._may_hold_deleted and self._keep_if_room(2 * size + _LEAST_FREE_BYTES)):
+                return
+            with self._open() as shard:
+                shard.flush()
+            place, new, old = (self._folder / name for name in ("shard", _SPARE + new_id(), _SPARE + new_id()))
+            try:
+                edge_rewrite.rewrite(place, new, SPARSE)
+                with self._open():
+                    # After a crash between the two moves there is no shard, and it is rebuilt from SQL.
+                    self._close_shard()
+                    place.rename(old)
+                    self._shard = edge.EdgeShard.load(str(new.rename(place)))
+            finally:
+                self._remove_spares()
+            self._may_hold_deleted = False
 
     def numbers(self, shelf: Shelf) -> set[int]:
         found: set[int] = set()
@@ -156,9 +172,13 @@ class EdgeIndex:
             return Hits.of(shard.query_batch(edge.QueryBatchRequest(requests)))
 
     def close(self) -> None:
-        with self._turn:
+        with self._writing, self._turn:
             self._close_shard()
             self._owner.release()
+
+    def _remove_spares(self) -> None:
+        for spare in self._folder.glob(f"{_SPARE}*"):
+            shutil.rmtree(spare)
 
     def _close_shard(self) -> None:
         if self._shard:
@@ -182,7 +202,7 @@ class EdgeIndex:
     def _add(self, operations: Sequence[edge.UpdateOperation]) -> None:
         for operation in operations:
             self._require_room()
-            with self._open() as shard:
+            with self._writing, self._open() as shard:
                 shard.update(operation)
                 if operation is operations[-1]:
                     shard.flush()

@@ -1,0 +1,58 @@
+"""Copying an Edge shard without its deleted points.
+
+Edge holds Python's global lock while it rewrites a shard, which would stop every request for as long. So this module
+runs as a process of its own, and works on a copy while the server goes on searching the original.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import qdrant_edge as edge
+
+from memfold_schemas.errors import Unavailable
+
+_BLOCK_BYTES = 1 << 16
+
+
+def rewrite(shard: Path, copy: Path, sparse: str) -> None:
+    """Write the copy. Nothing may change the shard meanwhile. `sparse` names its sparse vector."""
+    command = [sys.executable, "-P", __file__, str(shard), str(copy), sparse]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise Unavailable(f"The index in {shard.parent} could not be rewritten ({cause}). Run `memfold reindex`.")
+
+
+def _copy_file(source: str, target: str) -> None:
+    """Edge's files are mostly holes, and so are their copies."""
+    with Path(source).open("rb") as old, Path(target).open("wb") as new:
+        while block := old.read(_BLOCK_BYTES):
+            if block == bytes(len(block)):
+                new.seek(len(block), os.SEEK_CUR)
+            else:
+                new.write(block)
+        new.truncate()
+        os.fsync(new.fileno())
+
+
+def _rewrite_here(shard: str, copy: str, sparse: str) -> None:
+    shutil.copytree(shard, copy, copy_function=_copy_file)
+    # The server must open the copy quickly. An indexed segment is mapped from its files, where a plain one is read
+    # point by point. So every segment is indexed, but with no graph, because searches are exact.
+    config = edge.EdgeConfig(
+        sparse_vectors={sparse: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf, memory=edge.Memory.Cold)},
+        id_tracker_memory=edge.Memory.Cold,
+        hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=4, full_scan_threshold=10_000, payload_m=0),
+        optimizers=edge.EdgeOptimizersConfig(deleted_threshold=1e-9, vacuum_min_vector_number=1, indexing_threshold=1),
+    )
+    opened = edge.EdgeShard.load(copy, config)
+    opened.optimize()
+    opened.flush()
+    opened.close()
+
+
+if __name__ == "__main__":
+    _rewrite_here(*sys.argv[1:])
