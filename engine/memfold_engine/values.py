@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -116,13 +116,22 @@ class Stretch(NamedTuple):
     events: tuple[str, ...]
 
 
+class Opening(NamedTuple):
+    """Text that several notes share, and that is paid for once: a heading, or the subject of a line of items."""
+
+    standing: bool
+    text: str
+
+
 class Rendered(NamedTuple):
     """How and where a note stands in a prompt."""
 
-    place: tuple[int, date, int, str, datetime, int]
+    place: tuple[int, str, float, int]
+    """Orders the notes: by part and heading, then by subject, time and key. Plain values sort fastest."""
     heading: str
     line: str
     """For an item of a summary, only its own stretch of its subject's line."""
+    openings: frozenset[Opening]
 
 
 @dataclass(slots=True, eq=False)
@@ -143,6 +152,8 @@ class Entry:
     """The keys of the passages whose notes must be shown with this one."""
     rendered: Rendered | None = field(default=None, init=False)
     """Kept once worked out, since a version's entries go into every context."""
+    json: bytes = field(default=b"", init=False)
+    """The note as a context's reply spells it, kept for the same reason."""
 
 
 @dataclass(slots=True, eq=False)

@@ -28,3 +28,10 @@ PIECES = [
 def test_a_count_by_words_is_the_tokenizers_own(text):
     tokenizer = load_tokenizer(Settings.model_fields["tokenizer"].default)
     assert tokenizer.count(text) == len(tokenizer.pieces.encode(text, add_special_tokens=False))
+
+
+@given(st.lists(st.sampled_from([*PIECES, ": ", ":", "\nAna: I left."]), max_size=12).map("".join))
+def test_a_long_prompt_is_counted_exactly_whatever_its_new_line_holds(ending):
+    tokenizer = load_tokenizer(Settings.model_fields["tokenizer"].default)
+    text = "8 May 2023\nAna: The ferry to the island was late again.\nBen: Was it the fog?\n" * 60 + ending
+    assert tokenizer.count(text) == len(tokenizer.pieces.encode(text, add_special_tokens=False))

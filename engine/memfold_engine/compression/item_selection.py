@@ -6,9 +6,9 @@ from statistics import median
 from memfold_engine.compression.items import Item
 from memfold_engine.compression.selection import Selection
 from memfold_engine.prompt.packing import entry_tokens
-from memfold_engine.prompt.rendering import Opening, openings
+from memfold_engine.prompt.rendering import openings
 from memfold_engine.text.claims import claim_of
-from memfold_engine.values import Count, Entry
+from memfold_engine.values import Count, Entry, Opening
 
 # The share of a few passages is less than one line, so a telling one is given room for a line or two.
 _TWO_LINES_TOKENS, _MOST_FOR_TWO_LINES = 60, 0.4

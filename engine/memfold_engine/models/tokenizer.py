@@ -13,6 +13,8 @@ _CACHED_WORDS = 100_000
 _PROBES = ("By the way, one of the 12 dogs in the U.S. isn't here.\n", '8 May 2023\nAna: "it is - of course - (so)"')
 # Text with few spaces would fill the cache with whole sentences.
 _LONGEST_CACHED_WORD = 60
+# A prompt is counted again after each new event, with nearly all of its lines unchanged.
+_PROMPT_CHARACTERS, _CACHED_LINES, _LONGEST_CACHED_LINE = 4000, 20_000, 400
 
 
 class _RunOfSpaceError(Exception):
@@ -34,6 +36,21 @@ class _WordCounts(dict[str, int]):
         return count
 
 
+class _LineCounts(dict[str, int]):
+    """The tokens from the space after one speaker's name to the colon after the next one's."""
+
+    def __init__(self, words: _WordCounts) -> None:
+        self._words = words
+
+    def __missing__(self, line: str) -> int:
+        count = sum(map(self._words.__getitem__, f"{line}:".split(" ")))
+        if len(line) <= _LONGEST_CACHED_LINE:
+            if len(self) >= _CACHED_LINES:
+                self.clear()
+            self[line] = count
+        return count
+
+
 class Tokenizer:
     def __init__(self, path: str, setting: str) -> None:
         try:
@@ -44,6 +61,7 @@ class Tokenizer:
         self.pieces.no_padding()
         self.pieces.no_truncation()
         self._first, self._after_space = _WordCounts(self._encode, ""), _WordCounts(self._encode, " ")
+        self._lines = _LineCounts(self._after_space)
         self._adds_up = isinstance(self.pieces.decoder, tokenizers.decoders.ByteLevel) and all(
             self._encode(probe) == self._by_words(probe) for probe in _PROBES
         )
@@ -61,8 +79,11 @@ class Tokenizer:
     def forget_words(self) -> None:
         self._first.clear()
         self._after_space.clear()
+        self._lines.clear()
 
     def _by_words(self, text: str) -> int:
+        if len(text) >= _PROMPT_CHARACTERS and len(pieces := text.split(": ")) > 2:
+            return sum(map(self._lines.__getitem__, pieces[1:-1]), self._by_words(f"{pieces[0]}: {pieces[-1]}"))
         first, *others = text.split(" ")
         return sum(map(self._after_space.__getitem__, others), self._first[first])
 

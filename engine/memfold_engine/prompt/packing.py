@@ -5,10 +5,11 @@ A budget is a guarantee, so the last step always counts the rendered text.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from functools import cached_property
+from itertools import filterfalse, islice
 
-from memfold_engine.prompt.rendering import Opening, line, openings, render, rendered
-from memfold_engine.values import Count, Entry, seq_of
+from memfold_engine.prompt.rendering import line, openings, render, rendered
+from memfold_engine.values import Count, Entry, Opening, seq_of
 
 _HEADING_TOKENS, _LAST_ENTRIES = 12, 4
 
@@ -43,28 +44,35 @@ class Needs:
 class Prompt:
     """Entries, most important first, that fit a budget together with their headings."""
 
-    def __init__(self, budget: int, count: Count, offered: Iterable[Entry] = ()) -> None:
+    def __init__(self, budget: int, count: Count, offered: Sequence[Entry] = ()) -> None:
         """`offered` are the entries among which the needs of each are looked for."""
         self.budget = budget
         self.entries: list[Entry] = []
         self.spent = 0
         self._count = count
-        self._needs = Needs(offered)
+        self._offered = offered
         self._taken: set[Entry] = set()
         self._headings: set[Opening] = set()
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self._offered)
 
     def add(self, entry: Entry, limit: int | None = None) -> bool:
         """Take the entry with what it needs if the total then stays within `limit`, which defaults to the budget."""
         if entry in self._taken:
             return True
-        return self.add_together(
-            self._needs.missing(entry, self._taken.__contains__) if entry.needs else [entry], limit
-        )
+        if entry.needs:
+            return self.add_together(self._needs.missing(entry, self._taken.__contains__), limit)
+        return self._take((entry,), entry_tokens(entry, self._count), openings(entry), limit)
 
     def add_together(self, group: Sequence[Entry], limit: int | None = None) -> bool:
-        headings = {opening for entry in group for opening in openings(entry)} - self._headings
-        price = sum(entry_tokens(entry, self._count) for entry in group)
-        price += sum(self._count(opening.text) for opening in headings)
+        headings = frozenset().union(*map(openings, group))
+        return self._take(group, sum(entry_tokens(entry, self._count) for entry in group), headings, limit)
+
+    def _take(self, group: Sequence[Entry], price: int, headings: frozenset[Opening], limit: int | None) -> bool:
+        if not headings <= self._headings:
+            price += sum(self._count(opening.text) for opening in headings - self._headings)
         # The last line has no line break, which was counted with it.
         if self.spent + price > (self.budget if limit is None else min(limit, self.budget)) + 1 and group:
             return False
@@ -75,7 +83,7 @@ class Prompt:
         return True
 
     def add_all(self, entries: Iterable[Entry], limit: int | None = None) -> None:
-        for entry in entries:
+        for entry in filterfalse(self._taken.__contains__, entries):
             self.add(entry, limit)
 
     def add_the_rest(self, entries: Iterable[Entry]) -> None:

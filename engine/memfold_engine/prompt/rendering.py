@@ -7,10 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from itertools import groupby
-from typing import NamedTuple
 
 from memfold_engine.text.caches import text_cache
-from memfold_engine.values import Entry, Rendered
+from memfold_engine.values import Entry, Opening, Rendered
 from memfold_schemas.notes import Note, Period
 
 # Spelt out because strftime follows the process's locale.
@@ -30,6 +29,7 @@ REMARK = rf"\((?:outdated|(?:said )?\d+\+? times(?:, {_WHEN} to {_WHEN})?|the st
 """A pattern for every remark that memfold adds after a statement."""
 _PARTS = ("standing", "body", "recent")
 _PERIODS = ("month", "week", "day")
+_DAYS = date.max.toordinal()
 
 
 def first_day(time: datetime, period: Period) -> date:
@@ -60,45 +60,54 @@ def rendered(entry: Entry) -> Rendered:
         note = entry.note
         part, day = _PARTS.index(note.part), first_day(note.time, note.period)
         if note.item:
-            place = part, date.min, 0, note.speaker or "", note.time, entry.key
-            entry.rendered = Rendered(place, UP_TO, " ".join(note.text.split()))
+            section, subject = _section(part, date.min, 0), note.speaker or ""
+            title, text, shared = UP_TO, " ".join(note.text.split()), [_ANY_UP_TO, line(note.speaker, "").rstrip()]
         else:
-            place = part, day, _PERIODS.index(note.period), "", note.time, entry.key
-            entry.rendered = Rendered(place, _heading(day, note.period), line(note.speaker, note.text))
+            section, subject = _section(part, day, _PERIODS.index(note.period)), ""
+            title, text = _heading(day, note.period), line(note.speaker, note.text)
+            shared = [title + "\n"]
+        opened = frozenset(Opening(note.part == "standing", one) for one in shared)
+        entry.rendered = Rendered((section, subject, note.time.timestamp(), entry.key), title, text, opened)
     return entry.rendered
 
 
-class Opening(NamedTuple):
-    """Text that several notes share, and that is paid for once: a heading, or the subject of a line of items."""
-
-    standing: bool
-    text: str
+def _section(part: int, day: date, period: int) -> int:
+    return (part * _DAYS + day.toordinal()) * len(_PERIODS) + period
 
 
-def openings(entry: Entry) -> list[Opening]:
-    note = entry.note
-    texts = [_ANY_UP_TO, line(note.speaker, "").rstrip()] if note.item else [rendered(entry).heading + "\n"]
-    return [Opening(note.part == "standing", text) for text in texts]
+def openings(entry: Entry) -> frozenset[Opening]:
+    return rendered(entry).openings
 
 
 def render(entries: Iterable[Entry]) -> str:
     rows: list[str] = []
-    for title, group in groupby(_in_order(entries), key=lambda entry: rendered(entry).heading):
-        own = list(group)
-        rows += _summaries(own) if title == UP_TO else [title, *(rendered(entry).line for entry in own)]
+    items: list[Entry] = []
+    last = None
+    for entry in in_order(entries):
+        _, title, text, _ = entry.rendered or rendered(entry)
+        if title == UP_TO:
+            items.append(entry)
+        elif title == last:
+            rows.append(text)
+        else:
+            rows += *_summaries(items), title, text
+            items = []
+        last = title
+    rows += _summaries(items)
     return "\n".join(rows)
 
 
 def _summaries(items: Sequence[Entry]) -> Iterator[str]:
     """Items carry their own dates, so their one heading only says up to when they hold."""
-    yield f"{UP_TO} {heading(max(item.note.time for item in items))}"
+    if items:
+        yield f"{UP_TO} {heading(max(item.note.time for item in items))}"
     for subject, own in groupby(items, key=lambda item: item.note.speaker):
         yield line(subject, "; ".join(rendered(item).line for item in own) + ".")
 
 
-def _in_order(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: rendered(entry).place)
+def in_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.rendered or rendered(entry)).place)
 
 
 def notes_in_order(entries: Iterable[Entry]) -> list[Note]:
-    return [entry.note for entry in _in_order(entries)]
+    return [entry.note for entry in in_order(entries)]

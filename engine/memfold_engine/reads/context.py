@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from pydantic_core import to_json
 
 from memfold_engine.compression.new_events import tie_new_events
 from memfold_engine.compression.notes import whole_entry, without_replaced
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.context import pack_context
-from memfold_engine.prompt.rendering import notes_in_order
+from memfold_engine.prompt.rendering import in_order
 from memfold_engine.storage import events, notes, replacements, users, versions
 from memfold_engine.storage.users import Owner, User
 from memfold_engine.text.caches import text_cache
@@ -37,12 +38,32 @@ class State:
         return cls(user.id, user.revision, user.last_seq, user)
 
 
+class _Built(NamedTuple):
+    context: Context
+    entries: list[Entry]
+    """One for each of the context's notes."""
+
+
 def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
     """Return the user's context. It costs one indexed read if the user has not changed since it was cached."""
+    return _read(engine, owner, budget).context
+
+
+def read_context_json(engine: Engine, owner: Owner, budget: int | None = None) -> bytes:
+    """Return the same context as JSON. Each note is spelt once, however many contexts it goes into."""
+    context, entries = _read(engine, owner, budget)
+    for entry in entries:
+        entry.json = entry.json or to_json(entry.note)
+    # Quotes inside a string are escaped, so only the field itself can match.
+    start, _, end = to_json(context.model_copy(update={"notes": []})).partition(b'"notes":[]')
+    return b'%b"notes":[%b]%b' % (start, b",".join([entry.json for entry in entries]), end)
+
+
+def _read(engine: Engine, owner: Owner, budget: int | None) -> _Built:
     with engine.database.read() as connection:
         user = users.find(connection, owner)
     if user is None:
-        return _EMPTY
+        return _Built(_EMPTY, [])
     if budget is None:
         budget = engine.thresholds.for_target(user.target_tokens).max_tokens
     build = _cached_build if budget <= LARGEST_CACHED_TOKENS else _build
@@ -53,6 +74,8 @@ class _Noted(NamedTuple):
     entries: list[Entry]
     replacing: set[str]
     """The ids of the events that replaced what the version held, directly or through others."""
+    pinned: dict[int, str]
+    """The pins when this was read. Until the next revision, only a new event can add one."""
 
 
 def _version_notes(engine: Engine, user_id: int, version: int | None, _revision: int) -> _Noted:
@@ -60,18 +83,28 @@ def _version_notes(engine: Engine, user_id: int, version: int | None, _revision:
     with engine.database.read() as connection:
         stored = versions.get(connection, user_id, version)
         loaded = notes.load(connection, user_id, stored.notes).values() if stored else ()
-        replaced = replacements.of_user(connection, user_id)
+        replaced, pinned = replacements.of_user(connection, user_id), events.pinned(connection, user_id)
     replacing: set[str] = set()
     found = {source for entry in loaded for source in entry.note.sources} if replaced else set()
     while found := {new for old in found for new in replaced.get(old, ())} - replacing:
         replacing |= found
-    return _Noted(without_replaced(loaded, replaced), replacing)
+    return _Noted(without_replaced(loaded, replaced), replacing, pinned)
 
 
-def _entry(connection: sa.Connection, user: User, event: Passage, tokens: int) -> Entry:
+@text_cache(_CACHED_USERS)
+def _recent_entries(_engine: Engine, _user_id: int, _revision: int) -> dict[int, Entry]:
+    """By key, the entries made so far of the events since the version. Within a revision, no event changes."""
+    return {}
+
+
+def _entry(engine: Engine, connection: sa.Connection, user: User, event: Passage, tokens: int) -> Entry:
     if not event.pinned:
-        entry = verbatim(event, tokens)
-        entry.note = entry.note.model_copy(update={"part": "recent"})
+        known = _recent_entries(engine, user.id, user.revision)
+        if (entry := known.get(event.key)) is None:
+            entry = verbatim(event, tokens)
+            entry.note = entry.note.model_copy(update={"part": "recent"})
+            if user.new_tokens <= LARGEST_CACHED_TOKENS:
+                known[event.key] = entry
         return entry
     earlier = events.whole(connection, user.id, events.between(event.seq - _ASKED_WITHIN, event.seq - 1))
     return whole_entry(event, next((one for one in reversed(earlier) if one.conversation == event.conversation), None))
@@ -93,17 +126,18 @@ class Material(NamedTuple):
 def load_material(engine: Engine, user: User, budget: int) -> Material:
     # An event that would not fit a small budget may still correct a note, set a rule or ask to forget.
     reach = max(budget, engine.thresholds.for_target(user.target_tokens).max_tokens)
+    load = _cached_version_notes if user.version_tokens <= LARGEST_CACHED_TOKENS else _version_notes
+    noted, replacing, pinned = load(engine, user.id, user.version, user.revision)
     with engine.database.read() as connection:
         new, echoes = events.since_version(connection, user, reach) if user.new_events else ([], 0)
-        pinned = events.pinned(connection, user.id)
+        if len(new) < user.new_events or any(event.pinned for event, _ in new):
+            pinned = events.pinned(connection, user.id)
         new.sort(key=lambda pair: pair[0].order, reverse=True)
-        said = [_entry(connection, user, event, tokens) for event, tokens in new if not event.replaced_by]
-    load = _cached_version_notes if user.version_tokens <= LARGEST_CACHED_TOKENS else _version_notes
-    noted, replacing = load(engine, user.id, user.version, user.revision)
+        said = [_entry(engine, connection, user, event, tokens) for event, tokens in new if not event.replaced_by]
     return Material(noted, said, replacing, pinned, echoes + len(new) - len(said))
 
 
-def _build(engine: Engine, state: State, budget: int) -> Context:
+def _build(engine: Engine, state: State, budget: int) -> _Built:
     user = state.user
     noted, new, replacing, pinned, hidden = load_material(engine, user, budget)
     noted, said, urgent, _ = tie_new_events(noted, new, all_fit=user.version_tokens + user.new_tokens <= budget)
@@ -113,7 +147,7 @@ def _build(engine: Engine, state: State, budget: int) -> Context:
     text, tokens = prompt.finish()
     kept = set(prompt.entries)
     # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
-    in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"}
+    in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"} if pinned else ()
     # If the version's budget was too small for any note, its events count as omitted too.
     waiting = user.new_events if user.version_tokens else user.events
     # Echoes, replaced events and forgotten ones are left out at any budget.
@@ -123,8 +157,9 @@ def _build(engine: Engine, state: State, budget: int) -> Context:
         events=max(0, waiting - len(kept.intersection(said))),
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
-    listed = notes_in_order(prompt.entries)
-    return Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted)
+    shown = in_order(prompt.entries)
+    listed = [entry.note for entry in shown]
+    return _Built(Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted), shown)
 
 
 _cached_build = text_cache(_CACHED_USERS)(_build)

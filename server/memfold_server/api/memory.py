@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from memfold_engine import versions
 from memfold_engine.erasure import Target, erase
 from memfold_engine.ingest import storing
 from memfold_engine.reads import events, users
-from memfold_engine.reads.context import read_context
+from memfold_engine.reads.context import read_context_json
 from memfold_engine.reads.messages import read_messages
 from memfold_engine.reads.reasons import read_reasons
 from memfold_engine.reads.recall import read_recall
@@ -46,12 +46,12 @@ def list_events(
     return events.find_events(engine, owner, id)
 
 
-@router.get("/context")
+@router.get("/context", response_model=Context)
 def context(
     engine: TheEngine, owner: TheOwner, budget: Annotated[int | None, Query(ge=0, le=limits.BUDGET_TOKENS)] = None
-) -> Context:
+) -> Response:
     """The current version plus the events since, rendered for a prompt."""
-    return read_context(engine, owner, budget)
+    return Response(read_context_json(engine, owner, budget), media_type="application/json")
 
 
 @router.post("/recall")
