@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import corpus
+from benchmarks.speed import corpus, known_vectors
 from memfold_engine.engine import Engine
 from memfold_engine.runtime.process import tune_interpreter
 from memfold_engine.settings import load_settings
@@ -74,8 +74,11 @@ class Rig:
     redis: Redis
     folder: Path
     peers: Path | None
+    release: Path | None
     history: Path | None
     scale: float
+    vectors: dict = field(default_factory=dict)
+    """By text, the vectors that were made to prepare stores."""
     _loaded: dict = field(default_factory=dict)
 
     def size(self, events):
@@ -83,8 +86,7 @@ class Rig:
 
     def engine(self, **settings):
         """On a database and an index of its own."""
-        stores = {"home": mkdtemp(dir=self.folder), "database_url": self.postgres.new_database()}
-        engine = Engine(load_settings(**stores | settings))
+        engine = Engine(load_settings(**self._stores() | settings))
         engine.database.migrate()
         _ = engine.model, engine.tokenizer
         return engine
@@ -94,32 +96,48 @@ class Rig:
         if events not in self._loaded:
             memory = self._loaded[events] = Memory(self.engine())
             load(memory, self.size(events))
-            memory.compress()
-            memory.index()
+            with known_vectors.remembering(memory.engine.embedder, self.vectors):
+                memory.compress()
+                memory.index()
         return self._loaded[events]
 
-    @contextmanager
     def peer(self, job, material=None):
         """A function that gives the peer an input and returns its seconds; or NaN, without --peers.
 
         The peer stays up so that it can take turns with memfold: a shared machine's speed changes by the minute.
         """
-        if not self.peers:
+        sources = os.pathsep.join(str(ROOT / folder) for folder in ("schemas", "engine"))
+        return self._talking_to(self.peers, ["peers.py", job], material, PYTHONPATH=sources)
+
+    def released_user_with(self, events):
+        """Like `peer`, for the release with the same events as `user_with`. Its input is the new events of a run."""
+        history = corpus.events(self.user_with(events).row().events)
+        stores = self._stores()
+        vectors = Path(stores["home"]) / "vectors.npz"
+        known_vectors.save(self.vectors, vectors)
+        job = {"stores": stores, "events": history, "vectors": str(vectors)}
+        return self._talking_to(self.release, ["release.py"], job, PYTHONPATH="")
+
+    def _stores(self):
+        return {"home": mkdtemp(dir=self.folder), "database_url": self.postgres.new_database()}
+
+    @contextmanager
+    def _talking_to(self, python, arguments, material, **env):
+        if not python:
             yield lambda _: math.nan
             return
-        sources = os.pathsep.join(str(ROOT / folder) for folder in ("schemas", "engine"))
-        command, env = [self.peers, Path(__file__).with_name("peers.py"), job], os.environ | {"PYTHONPATH": sources}
-        log = self.folder / f"{job}.log"
+        command = [python, Path(__file__).with_name(arguments[0]), *arguments[1:]]
+        log = Path(mkdtemp(dir=self.folder)) / "peer.log"
         with (
             log.open("w") as errors,
-            Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors, env=env, text=True) as peer,
+            Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors, env=os.environ | env, text=True) as peer,
         ):
 
             def ask(given):
                 print(json.dumps(given), file=peer.stdin, flush=True)
                 if reply := peer.stdout.readline():
                     return float(reply)
-                raise SystemExit(f"The peer's {job} failed:\n{log.read_text()}")
+                raise SystemExit(f"The peer {' '.join(arguments)} failed:\n{log.read_text()}")
 
             ask(material)
             yield ask

@@ -6,7 +6,7 @@ import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
-from statistics import median
+from statistics import mean
 
 import psycopg
 import sqlalchemy as sa
@@ -15,11 +15,13 @@ from benchmarks.speed import corpus
 from benchmarks.speed.rig import Row, against, as_the_command_does, in_turn, load, percentiles, seconds
 from memfold_engine.engine import Engine
 from memfold_engine.runs.turns import request_run
-from memfold_engine.storage import overview, tables, users
+from memfold_engine.storage import overview, tables, users, versions
 from memfold_engine.storage.columns import now
 from memfold_worker import tasks
 from tests.support.engines import Memory
 from tests.support.processes import Memfold, wait_until
+
+RUNS_OF_20, RUNS_OF_2 = 10, 30
 
 
 def one_user(rig):
@@ -38,15 +40,42 @@ def one_user(rig):
 
 
 def flat_run(rig):
-    def run_after_new_events(events):
-        memory = rig.user_with(events)
-        load(memory, 20, start=memory.row().events)
-        return seconds(memory.compress)
+    """Means, not medians, because the rare run that chooses the whole memory again is part of the cost."""
 
-    pairs = [(run_after_new_events(20_000), run_after_new_events(2000)) for _ in range(5)]
-    ours, baseline = map(median, zip(*pairs, strict=True))
-    work = "a run after 20 new events, at 20,000"
-    yield Row(work, f"{ours:.2f} s", f"at 2,000: {baseline:.2f} s", ours / baseline)
+    def both_runs(events, released):
+        memory = rig.user_with(events)
+        new = corpus.events(20, start=memory.row().events)
+        memory.send(new)
+        return seconds(memory.compress), released(new)
+
+    with rig.released_user_with(2000) as small, rig.released_user_with(20_000) as large:
+        rounds = [(*both_runs(2000, small), *both_runs(20_000, large)) for _ in range(RUNS_OF_20)]
+    at_2000, released_2000, at_20000, released_20000 = map(mean, zip(*rounds, strict=True))
+    work = "a run after 20 new events, at {}".format
+    for size, ours, released in (("2,000", at_2000, released_2000), ("20,000", at_20000, released_20000)):
+        yield against(work(size), f"{ours:.2f} s", f"version 0.1.0: {released:.2f} s", released / ours)
+    yield Row(work("20,000"), f"{at_20000:.2f} s", f"at 2,000: {at_2000:.2f} s", at_20000 / at_2000)
+    for events in (2000, 20_000):
+        rig.user_with(events).index()
+
+
+def replaced_notes(rig):
+    memory = rig.user_with(2000)
+
+    def stored_notes():
+        user = memory.row()
+        with memory.engine.database.read() as connection:
+            return set(versions.current_notes(connection, user))
+
+    shares = []
+    for _ in range(RUNS_OF_2):
+        before = stored_notes()
+        load(memory, 2, start=memory.row().events)
+        memory.compress()
+        shares.append(len(before - stored_notes()) / len(before))
+    memory.index()
+    ours = f"{mean(shares):.1%} of the version's notes, over {RUNS_OF_2} runs"
+    yield Row("notes that a run after two new events replaces", ours, "", None)
 
 
 def idle_sweep(rig):
