@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, combinations
 
 from memfold_engine.compression.candidates import Candidate
@@ -200,17 +201,47 @@ def _may_be_news(statement: Candidate) -> bool:
     return statement.signals.fact >= 0.5 or _has_a_value(statement) or unknown
 
 
+class _Lookup:
+    """Finds statements by their words, so that a request to forget need not read them all."""
+
+    def __init__(self, statements: Sequence[Candidate]) -> None:
+        self.statements = statements
+
+    @cached_property
+    def by_term(self) -> dict[str, list[int]]:
+        """The positions of the statements that have each term."""
+        found = defaultdict(list)
+        for at, statement in enumerate(self.statements):
+            for term in statement.claim.terms:
+                found[term].append(at)
+        return found
+
+    @cached_property
+    def by_wording(self) -> dict[str, list[Candidate]]:
+        found = defaultdict(list)
+        for statement in self.statements:
+            found[statement.said].append(statement)
+        return found
+
+    @cached_property
+    def replies_by_term(self) -> dict[str, list[Candidate]]:
+        found = defaultdict(list)
+        for reply in (statement for statement in self.statements if statement.passage.is_machine):
+            for term in reply.claim.terms:
+                found[term].append(reply)
+        return found
+
+
 def withdraw_forgotten(statements: Sequence[Candidate], links: Sequence[Link]) -> None:
     """A request to forget takes itself and its fact out of the memory, with the assistant's repeats of the fact."""
-    named = [
-        link for at, request in enumerate(statements) if _asks_to_forget(request) for link in _named(statements, at)
-    ]
+    lookup = _Lookup(statements)
+    named = [link for at, request in enumerate(statements) if _asks_to_forget(request) for link in _named(lookup, at)]
     for own in by_later([link for link in (*links, *named) if not link[1].passage.is_machine]):
         likeliest, request, best = own[0]
         if _asks_to_forget(request) and best >= _FORGOTTEN:
             request.withdrawn = True
             for fact in (fact for fact, _, chance in own if chance >= _FORGOTTEN and not fact.passage.pinned):
-                for telling in _tellings(fact, request, statements):
+                for telling in _tellings(fact, request, lookup):
                     telling.withdrawn, telling.needs[request] = True, "change"
         elif best >= _MAY_BE_FORGOTTEN and request.signals.forgetting >= _ASKS_TO_FORGET:
             likeliest.need(request, "frame")
@@ -222,26 +253,24 @@ def _asks_to_forget(statement: Candidate) -> bool:
     return chance >= _PLAINLY_ASKS or (chance >= _ASKS_TO_FORGET and statement.language.forget.search(statement.said))
 
 
-def _named(statements: Sequence[Candidate], at: int) -> Iterator[Link]:
+def _named(lookup: _Lookup, at: int) -> Iterator[Link]:
     """The earlier statements that have every term of what a request names, as in "forget my door code"."""
-    request = statements[at]
+    request = lookup.statements[at]
     said, found = request.said.lower(), request.language.forget.pattern.search(request.said.lower())
     # What is to be forgotten stands after the verb or, in a language that puts the verb last, before it.
     named = frozenset((terms(said[found.end() :].partition(",")[0]) or terms(said[: found.start()])) if found else ())
     if len(named) >= 2:
-        for fact in statements[:at]:
+        holders = min((lookup.by_term[term] for term in named), key=len)
+        for fact in (lookup.statements[earlier] for earlier in holders if earlier < at):
             if fact.speaker == request.speaker and named <= fact.claim.terms:
                 yield fact, request, 1.0
 
 
-def _tellings(fact: Candidate, request: Candidate, statements: Sequence[Candidate]) -> Iterator[Candidate]:
-    values = _values(fact)
-    for other in statements:
-        passage = other.passage
-        in_reply = passage.is_machine and any(passage.shares_a_sitting(one.passage) for one in (fact, request))
-        said_before = other.said == fact.said and other.order < request.order and not passage.pinned
-        if said_before or (in_reply and not values.isdisjoint(other.claim.terms)):
-            yield other
+def _tellings(fact: Candidate, request: Candidate, lookup: _Lookup) -> Iterator[Candidate]:
+    yield from (one for one in lookup.by_wording[fact.said] if one.order < request.order and not one.passage.pinned)
+    for reply in (reply for term in _values(fact) for reply in lookup.replies_by_term[term]):
+        if any(reply.passage.shares_a_sitting(one.passage) for one in (fact, request)):
+            yield reply
 
 
 def _is_a_new_rule(new: Candidate, old: Candidate) -> bool:

@@ -83,8 +83,15 @@ class Prompt:
         return True
 
     def add_all(self, entries: Iterable[Entry], limit: int | None = None) -> None:
+        most = (self.budget if limit is None else min(limit, self.budget)) + 1
         for entry in filterfalse(self._taken.__contains__, entries):
-            self.add(entry, limit)
+            if entry.needs or not entry.tokens or not openings(entry) <= self._headings:
+                self.add(entry, limit)
+            elif self.spent + entry.tokens <= most:
+                # Most of a version's notes cost only their own line.
+                self.spent += entry.tokens
+                self._taken.add(entry)
+                self.entries.append(entry)
 
     def add_the_rest(self, entries: Iterable[Entry]) -> None:
         """Take all the others if their text fits. Parts that meet on one date share a heading that both paid for."""
