@@ -155,6 +155,11 @@ class Entry:
     json: bytes = field(default=b"", init=False)
     """The note as a context's reply spells it, kept for the same reason."""
 
+    def with_note(self, **changes: object) -> "Entry":
+        """A copy, with these changes to its note. Its tokens are not counted yet."""
+        note = self.note.model_copy(update=changes) if changes else self.note
+        return Entry(note, self.key, self.parts, self.conversation, self.vector, 0, self.passage, self.needs)
+
 
 @dataclass(slots=True, eq=False)
 class Summary:

@@ -23,8 +23,8 @@ def settled(memory):
 @pytest.fixture
 def read(monkeypatch):
     """The keys of the passages that runs cut into statements."""
-    keys, extracts = set(), material.extracts
-    monkeypatch.setattr(material, "extracts", lambda passage, *rest: keys.add(passage.key) or extracts(passage, *rest))
+    keys, cut = set(), material.extracts_of
+    monkeypatch.setattr(material, "extracts_of", lambda own, *rest: keys.update(p.key for p in own) or cut(own, *rest))
     return keys
 
 

@@ -1,12 +1,14 @@
 """Extracts: the statements that a passage is cut into, in its own words."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from memfold_engine.compression.candidates import Candidate, Form
 from memfold_engine.compression.layout import is_question, paragraphs, plain, whole_sentences
-from memfold_engine.compression.learned.signals import Signals, read_signals
+from memfold_engine.compression.learned.signals import Signals, read_signals, signals_of
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.detection import language_of
 from memfold_engine.text.language import Language
@@ -33,19 +35,32 @@ class _Piece(NamedTuple):
 
 def extracts(passage: Passage, listeners: Collection[str], known_model: bool, split: bool = True) -> list[Candidate]:
     """The passage's sentences, or with `split` their clauses. `listeners` are the names that a greeting may use."""
-    language = language_of(passage.text)
+    return extracts_of({passage: listeners}, known_model, split)[passage]
+
+
+def extracts_of(
+    listeners: Mapping[Passage, Collection[str]], known_model: bool, split: bool = True
+) -> dict[Passage, list[Candidate]]:
+    """The extracts of several passages. Reading their signals together is several times as fast."""
+    pieces = {passage: _pieces(passage, names) for passage, names in listeners.items()}
+    said = [(piece.said, passage, language_of(passage.text)) for passage, own in pieces.items() for piece in own]
+    signals = signals_of(said, known_model)
+    return {
+        passage: _candidates(passage, own, list(islice(signals, len(own))), known_model, split)
+        for passage, own in pieces.items()
+    }
+
+
+def _candidates(
+    passage: Passage, pieces: Sequence[_Piece], of_pieces: Sequence[Signals], known_model: bool, split: bool
+) -> list[Candidate]:
+    language, spoken = language_of(passage.text), _is_speech(passage)
     if _stays_whole(passage):
-        text = passage.text.strip()
-        whole = as_candidate(text, passage, read_signals([text], passage, language, known_model)[0], language)
-        whole.alone, whole.form = True, "block" if "\n" in text else whole.form
+        whole = as_candidate(pieces[0].said, passage, of_pieces[0], language)
+        whole.alone, whole.form = True, "block" if "\n" in whole.text else whole.form
         return [whole]
-    # Only speech is reworded. A document's, a tool's and a nameless event's words stay as they are.
-    spoken = bool(passage.speaker) and not passage.is_tool
-    pieces = list(_pieces(passage, language, listeners if spoken else None))
     found: list[Candidate] = []
-    for piece, signals in zip(
-        pieces, read_signals([p.said for p in pieces], passage, language, known_model), strict=True
-    ):
+    for piece, signals in zip(pieces, of_pieces, strict=True):
         special = max(signals.standing, signals.frame, signals.forgetting, signals.change) >= _MAY_BE_SPECIAL
         own = [as_candidate(piece.said, passage, signals, language)]
         if split and spoken and piece.form != "block" and not special:
@@ -66,15 +81,32 @@ def as_candidate(said: str, passage: Passage, signals: Signals, language: Langua
     return Candidate(said, said, claim_of(said), (passage,), passage.speaker, language, form=form, signals=signals)
 
 
+def _is_speech(passage: Passage) -> bool:
+    """Only speech is reworded. A document's, a tool's and a nameless event's words stay as they are."""
+    return bool(passage.speaker) and not passage.is_tool
+
+
 def _stays_whole(passage: Passage) -> bool:
     text = passage.text.strip()
     short_post = not passage.speaker and len(text.encode()) <= _SHORT_POST and "\n" not in text
     return passage.parts == 1 and bool(text) and (short_post or (passage.is_tool and len(text) <= _SHORT_OUTPUT))
 
 
-def _pieces(passage: Passage, language: Language, listeners: Collection[str] | None) -> Iterator[_Piece]:
+def _pieces(passage: Passage, listeners: Collection[str]) -> Sequence[_Piece]:
+    if _stays_whole(passage):
+        return [_Piece(passage.text.strip(), "statement")]
+    return _kept_pieces(passage.text, passage.is_tool, tuple(listeners) if _is_speech(passage) else None)
+
+
+@text_cache(10_000)
+def _kept_pieces(text: str, of_a_tool: bool, listeners: tuple[str, ...] | None) -> tuple[_Piece, ...]:
+    return tuple(_cut(text, of_a_tool, listeners))
+
+
+def _cut(text: str, of_a_tool: bool, listeners: Collection[str] | None) -> Iterator[_Piece]:
     """With no `listeners`, greetings stay."""
-    for line, is_block in paragraphs(passage.text, language, keep_marks=passage.is_tool):
+    language = language_of(text)
+    for line, is_block in paragraphs(text, language, keep_marks=of_a_tool):
         if is_block:
             yield _Piece(line, "block")
             continue
@@ -104,14 +136,20 @@ def _written(candidate: Candidate, reword: bool) -> str:
     text, language = candidate.said, candidate.language
     if candidate.form == "block":
         return text
-    if reword and language.is_certain(text):
-        text = language.shorten(text)
+    if reword:
+        text = _shortened(text, language)
     # A hyphen that touches its word is a sign, as in the blood group O-.
     text = text.rstrip(", –—").removesuffix(" -") or text
-    lines = candidate.passage.text.splitlines()
-    if not candidate.joint and not any(line.lstrip(" \t-*•").startswith(text[:_OPENING]) for line in lines):
-        text = capitalised(text)
-    return text if _CLOSED.search(text) else f"{text}."
+    if not candidate.joint and (capital := capitalised(text)) != text:
+        lines = candidate.passage.text.splitlines()
+        text = text if any(line.lstrip(" \t-*•").startswith(text[:_OPENING]) for line in lines) else capital
+    return text if _CLOSED.search(text[-2:]) else f"{text}."
+
+
+@text_cache(20_000)
+def _shortened(said: str, language: Language) -> str:
+    shorter = language.shorten(said)
+    return shorter if shorter != said and language.is_certain(said) else said
 
 
 def capitalised(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -10,7 +10,7 @@ from itertools import groupby
 from memfold_engine.compression.answers import with_question
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
-from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.extracts import extracts_of
 from memfold_engine.compression.learned.situations import read_situations
 from memfold_engine.compression.needs import find_needs
 from memfold_engine.compression.remarks import add_remarks, shorten_blocks
@@ -115,14 +115,12 @@ def statements_of(
 ) -> list[Candidate]:
     """The statements of passages that are oldest first, with what each needs. `split` cuts sentences into clauses."""
     speakers = {passage.speaker for passage in passages if passage.speaker}
+    # An event that has just arrived does not know the one before it yet.
+    turn_before = {passage: preceding.get(passage.previous or passage.seq - 1) for passage in passages}
+    listeners = {passage: _listeners(passage, before, speakers) for passage, before in turn_before.items()}
     of_key: dict[int, list[Candidate]] = {}
-    for passage in passages:
-        # An event that has just arrived does not know the one before it yet.
-        before = preceding.get(passage.previous or passage.seq - 1)
-        # In a group, only the person just heard is likely to be addressed.
-        others = speakers if len(speakers) == 2 else [before.speaker] if before else []
-        listeners = [name.lower() for name in others if name and name != passage.speaker]
-        own = extracts(passage, listeners, known_model, split)
+    for passage, own in extracts_of(listeners, known_model, split).items():
+        before = turn_before[passage]
         if before and not before.replaced_by:
             own = with_question(passage, own, before, of_key.get(before.key, ()))
         of_key[passage.key] = own
@@ -137,6 +135,12 @@ def statements_of(
         _free_from_the_withdrawn(statement)
         _free_from_look_alikes(statement)
     return found
+
+
+def _listeners(passage: Passage, before: Passage | None, speakers: Collection[str]) -> list[str]:
+    """In a group, only the person just heard is likely to be addressed."""
+    others = speakers if len(speakers) == 2 else [before.speaker] if before else []
+    return [name.lower() for name in others if name and name != passage.speaker]
 
 
 def _free_from_look_alikes(statement: Candidate) -> None:

@@ -64,9 +64,9 @@ def telling_terms(statement: Candidate) -> set[str]:
 
 def has_a_name(statement: Candidate) -> bool:
     """A month or a weekday has a capital too, but names no subject."""
-    calendar = _calendar_words(statement.language)
-    said = (word for word in words(statement.said) if not calendar.fullmatch(word)) if statement.claim.names else ()
-    return any(term in statement.claim.names for word in said for term in terms_of_word(word))
+    names, calendar = statement.claim.names, _calendar_words(statement.language)
+    said = words(statement.said) if names else ()
+    return any(not calendar.fullmatch(word) for word in said if not names.isdisjoint(terms_of_word(word)))
 
 
 @cache
@@ -92,9 +92,10 @@ def _subjects(statement: Candidate, links: Sequence[Link], is_a_subject: bool) -
 def _takes_up(advice: Candidate, statement: Candidate, chance: float) -> bool:
     """A brief statement without a name, such as "We got a credit", that goes on from the assistant's last words."""
     in_turn = advice.passage.is_machine and statement.passage.is_user and advice.form == statement.form == "statement"
+    if not (in_turn and statement.signals.standing < 0.5 and chance >= _TAKES_UP):
+        return False
     brief = len(statement.said.encode()) <= _TAKING_UP_BYTES and not has_a_name(statement)
-    takes_up = in_turn and not advice.claim.terms.isdisjoint(telling_terms(statement))
-    return brief and takes_up and statement.signals.standing < 0.5 and chance >= _TAKES_UP
+    return brief and not advice.claim.terms.isdisjoint(telling_terms(statement))
 
 
 def _led_to_the_question(other: Candidate, answer: Candidate) -> bool:

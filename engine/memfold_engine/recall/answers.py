@@ -15,6 +15,7 @@ from memfold_engine.text.claims import claim_of, own_day
 from memfold_engine.text.languages import any_language
 from memfold_engine.text.words import terms, words
 from memfold_engine.values import Entry, Passage
+from memfold_schemas.notes import Note
 
 _WORD_FOR_WORD, _WITH_REPLIES = 2, 2
 _EMPTY_TERMS = frozenset(terms(" ".join(any_language().small_talk)))
@@ -134,7 +135,7 @@ class _Packer:
         all_there = len(kept) == len(self.ties.statements(entry.passage))
         answers = self.condense and any(statement.form == "answer" for statement in kept)
         if not kept or (all_there and not answers and (whole or not self.crowded)):
-            form = tied(replace(entry), kept)
+            form = tied(entry.with_note(), kept)
         else:
             form = write_note(kept, {})
         return marked_if_replaced(form, entry.passage)
@@ -156,17 +157,11 @@ class _Packer:
         if not group or len(self.prompt.entries) + len(group) > self.top:
             return False
         # A recall is rendered by date alone, and a note that was written anew has the score of its hit.
-        shown = (
-            replace(
-                form,
-                note=form.note.model_copy(
-                    update={"text": _with_metadata(entry, form), "part": "body", "score": entry.note.score or 0.0}
-                ),
-                tokens=0,
-            )
+        shown = [
+            form.with_note(text=_with_metadata(entry, form), part="body", score=entry.note.score or 0.0)
             for entry, form in group.items()
-        )
-        if not self.prompt.add_together(list(shown)):
+        ]
+        if not self.prompt.add_together(shown):
             return False
         self.hits += 1
         self.shown.update(group)
@@ -201,27 +196,38 @@ class _Packer:
 
 
 class _Said:
+    """What has been shown. Few hits share their words or an event with it, so only those are looked at closely."""
+
     def __init__(self) -> None:
-        self._lines: set[object] = set()
+        self._by_line: dict[object, list[Note]] = defaultdict(list)
+        self._unread: dict[str, list[Note]] = defaultdict(list)
         self._terms: dict[str, set[str]] = defaultdict(set)
 
     def add(self, entry: Entry) -> None:
-        self._lines.add(self._line(entry))
+        self._by_line[self._line(entry)].append(entry.note)
         for source in entry.note.sources:
-            self._terms[source] |= claim_of(f"{entry.note.speaker or ''} {entry.note.text}").terms
+            self._unread[source].append(entry.note)
 
     def covers(self, entry: Entry) -> bool:
         """The same words again, or a summary and its event where one adds nothing to the other."""
-        if self._line(entry) in self._lines:
+        note = entry.note
+        same = self._by_line.get(self._line(entry), ())
+        if any(own_day(other.text, other.time) == own_day(note.text, note.time) for other in same):
             return True
         if entry.passage and entry.passage.parts > 1:
             # The rows of a table can all be made of the same few words.
             return False
-        known = set().union(*(self._terms.get(source, ()) for source in entry.note.sources))
-        own = claim_of(entry.note.text).terms
-        allowance = len(own) // 3 if entry.note.kind == "summary" else 0
-        return bool(known) and len(own - known - _EMPTY_TERMS) <= allowance
+        if not (known := set().union(*map(self._terms_from, note.sources))):
+            return False
+        own = claim_of(note.text).terms
+        allowance = len(own) // 3 if note.kind == "summary" else 0
+        return len(own - known - _EMPTY_TERMS) <= allowance
+
+    def _terms_from(self, source: str) -> set[str]:
+        for note in self._unread.pop(source, ()):
+            self._terms[source] |= claim_of(f"{note.speaker or ''} {note.text}").terms
+        return self._terms[source]
 
     @staticmethod
     def _line(entry: Entry) -> object:
-        return entry.note.speaker, _with_metadata(entry, entry), own_day(entry.note.text, entry.note.time)
+        return entry.note.speaker, _with_metadata(entry, entry)

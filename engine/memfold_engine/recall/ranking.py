@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -48,7 +47,7 @@ def rank(query: Query, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def scored(entry: Entry, score: float) -> Entry:
-    return replace(entry, note=entry.note.model_copy(update={"score": round(score, 3)}))
+    return entry.with_note(score=round(score, 3))
 
 
 def are_guesses(ranked: Sequence[Entry]) -> bool:
@@ -84,17 +83,24 @@ def _by_speaker(query: Query, entries: Sequence[Entry]) -> Vector:
     about_the_listener = not language.second_person.isdisjoint(said)
     about_the_user = not language.first_person.isdisjoint(said) and not about_the_listener
 
-    def factor(entry: Entry) -> float:
-        speaker = entry.note.speaker
-        by_a_machine = entry.passage.is_machine if entry.passage else is_machine(speaker)
-        name = claim_of(speaker or entry.note.text.partition(" ")[0]).terms
+    def factor(speaker: str | None, called: str, by_a_machine: bool) -> float:
+        name = claim_of(called).terms
         # One character of a name in a script without spaces is found in many other words.
         is_named = any(len(term) > 1 or len(name) == 1 for term in asked & name) if speaker or len(name) == 1 else False
         if is_named or (about_the_user and not by_a_machine):
             return 1 + _NAMED_SPEAKER
         return _MACHINE if by_a_machine and not about_the_listener else 1.0
 
-    return np.array([factor(entry) for entry in entries], dtype=np.float32)
+    voices = list(map(_voice, entries))
+    factors = {voice: factor(*voice) for voice in set(voices)}
+    return np.array([factors[voice] for voice in voices], dtype=np.float32)
+
+
+def _voice(entry: Entry) -> tuple[str | None, str, bool]:
+    """The speaker, the name that the entry goes by, and whether a machine said it."""
+    speaker = entry.note.speaker
+    by_a_machine = entry.passage.is_machine if entry.passage else is_machine(speaker)
+    return speaker, speaker or entry.note.text.partition(" ")[0], by_a_machine
 
 
 def _on_the_days(query: Query, entry: Entry) -> float:

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import dropwhile, islice
 
 import numpy as np
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.extracts import extracts_of
 from memfold_engine.compression.material import statements_of
 from memfold_engine.values import Entry, Passage
 
 _BEST_HITS, _NEIGHBOURS, _CLOSEST_LATER, _MOST_READ = 4, 2, 4, 12
 # Reading is most of a recall's time, so only about as many hits are read as the budget could hold.
 _CHARACTERS_PER_TOKEN = 5
+_CUT_AT_ONCE = 8
 
 
 class Ties:
@@ -33,14 +35,23 @@ class Ties:
             self._statements[statement.passage].append(statement)
             for other in statement.needs:
                 self.needed_by[other].append(statement)
+        self._answers: dict[tuple[Passage, ...], list[Passage]] = defaultdict(list)
+        for passage, own in self._statements.items():
+            self._answers[own[0].supports[1:] if own else ()].append(passage)
 
     def statements(self, passage: Passage) -> list[Candidate]:
         if passage not in self._statements:
-            # A hit this far down is only cut, and its needs are not looked for.
-            self._statements[passage] = extracts(passage, (), self._known_model, split=False)
-            for statement in self._statements[passage]:
-                statement.withdrawn = bool(passage.replaced_by)
+            self._cut_from(passage)
         return self._statements[passage]
+
+    def _cut_from(self, passage: Passage) -> None:
+        """A hit this far down is only cut, and its needs are not looked for. The next few are cut in the same call."""
+        following = (p for p in dropwhile(lambda hit: hit is not passage, self._hits) if p not in self._statements)
+        uncut = dict.fromkeys([passage, *islice(following, _CUT_AT_ONCE)], ())
+        self._statements |= extracts_of(uncut, self._known_model, split=False)
+        for one in uncut:
+            for statement in self._statements[one]:
+                statement.withdrawn = bool(one.replaced_by)
 
     def successors(self, passage: Passage) -> list[Entry]:
         """The entries of the current events that replaced this passage's event, directly or through others."""
@@ -51,8 +62,7 @@ class Ties:
 
     def answers_to(self, passage: Passage) -> list[Passage]:
         """The passages that open with a short answer to this passage's question."""
-        following = (p for p in self._statements if self._statements[p])
-        return [p for p in following if self._statements[p][0].supports[1:] == (passage,)]
+        return self._answers.get((passage,), [])
 
     def replies(self, passage: Passage) -> list[Candidate]:
         """The statements of the next turns that go on with this passage's subject, or that settle its question."""
@@ -67,10 +77,11 @@ class Ties:
         fitting = np.cumsum([len(passage.text) for passage in self._hits]) <= budget * _CHARACTERS_PER_TOKEN
         read = set(self._hits[: min(_MOST_READ, max(_BEST_HITS, int(fitting.sum())))])
         for hit in self._hits[:_BEST_HITS]:
-            near = (p for p in passages if abs(p.seq - hit.seq) <= _NEIGHBOURS and p.conversation == hit.conversation)
+            near = (p for p in passages if p.conversation == hit.conversation and abs(p.seq - hit.seq) <= _NEIGHBOURS)
             read.update(p for p in near if p.seq != hit.seq or abs(p.part - hit.part) <= 1)
-            later = [p for p in passages if p.order > hit.order and (p.is_tool or p.speaker == hit.speaker)]
             if not hit.is_machine:
+                order = hit.order
+                later = [p for p in passages if p.order > order and (p.speaker == hit.speaker or p.is_tool)]
                 read.update(sorted(later, key=lambda p: -_likeness(hit, p))[:_CLOSEST_LATER])
         return read
 

@@ -1,8 +1,11 @@
 """Pairs of statements, however far apart, of which the later may change the earlier, as rows for a model."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memfold_engine.compression.learned.near_pairs import Pairs
 from memfold_engine.compression.learned.traits import Positions, Traits
@@ -23,20 +26,8 @@ def far_pairs(traits: Traits) -> Pairs:
     eligible = np.flatnonzero(can_change & ~traits.machine)
     likeness = _Likeness(traits, eligible)
     found: list[tuple[int, int, float, float, float]] = []
-    for later in _possible_changes(traits):
-        own = eligible[: np.searchsorted(eligible, later)]
-        own = own[traits.event[own] != traits.event[later]]
-        # A tool reports on the user's affairs. A person changes only their own statements.
-        own = own if traits.machine[later] else own[traits.speaker[own] == traits.speaker[later]]
-        if own.size:
-            lifts = likeness.lifts(later, own)
-            closest = own[np.argsort(-lifts, kind="stable")[:_CLOSEST]] if lifts.any() else own[-2:]
-            chosen = np.union1d(closest, _sharing(traits, later, own))
-            best, known = float(lifts.max()), float(lifts.any())
-            found += [
-                (at, later, lift, best, known)
-                for at, lift in zip(chosen, lifts[np.searchsorted(own, chosen)], strict=True)
-            ]
+    for _, group in groupby(_possible_changes(traits), key=lambda at: traits.statements[at].passage):
+        found += _pairs_of_passage(traits, list(group), eligible, likeness)
     table = np.array(found, dtype=np.float64).reshape(-1, 5)
     earlier, later_ones = table[:, :2].astype(np.int64).T
     closeness = 3 * table[:, 2], 3 * (table[:, 2] - table[:, 3]), table[:, 4]
@@ -46,22 +37,41 @@ def far_pairs(traits: Traits) -> Pairs:
     return Pairs(earlier, later_ones, rows.astype(np.float32))
 
 
+def _pairs_of_passage(
+    traits: Traits, changes: list[int], eligible: Positions, likeness: "_Likeness"
+) -> Iterator[tuple[int, int, float, float, float]]:
+    """For one passage's possible changes: both statements, their lift, the best lift, and whether lifts are known."""
+    first = changes[0]
+    own = eligible[: eligible.searchsorted(first)]
+    own = own[traits.event[own] != traits.event[first]]
+    # A tool reports on the user's affairs. A person changes only their own statements.
+    own = own if traits.machine[first] else own[traits.speaker[own] == traits.speaker[first]]
+    if not own.size:
+        return
+    lifts = likeness.lifts(first, own)
+    best, known = float(lifts.max()), float(lifts.any())
+    closest = (own[(-lifts).argsort(kind="stable")[:_CLOSEST]] if known else own[-2:]).tolist()
+    is_own, lift_of = np.zeros(len(traits.statements), dtype=np.bool_), np.zeros(len(traits.statements))
+    is_own[own], lift_of[own] = True, lifts
+    for later in changes:
+        for at in sorted({*closest, *_sharing(traits, later, is_own)}):
+            yield at, later, lift_of.item(at), best, known
+
+
 def _possible_changes(traits: Traits) -> list[int]:
     signalled = np.flatnonzero(np.maximum(traits.signal("change"), traits.signal("forgetting")) >= _LEAST_SIGNAL)
     passages = ((at, traits.statements[at].passage) for at in signalled.tolist())
     return [at for at, passage in passages if not passage.is_machine or (passage.is_tool and passage.parts == 1)]
 
 
-def _sharing(traits: Traits, later: int, own: Positions) -> Positions:
-    """The statements among `own` that share most of the later statement's rare terms."""
-    weights: Counter[int] = Counter()
+def _sharing(traits: Traits, later: int, is_own: NDArray[np.bool_]) -> Iterator[int]:
+    """The statements marked in `is_own` that share most of the later statement's rare terms."""
+    weights: dict[int, int] = defaultdict(int)
     for term in sorted(traits.statements[later].claim.terms):
         if len(holders := traits.holders[term]) <= _MOST_HOLDERS:
-            weights.update(dict.fromkeys(holders, _MOST_HOLDERS // len(holders)))
-    ranked = np.array([at for at, _ in weights.most_common()], dtype=np.int64)
-    places = np.searchsorted(own, ranked).clip(0, len(own) - 1)
-    among_own: Positions = ranked[own[places] == ranked]
-    return among_own[:_SHARING]
+            for at in holders:
+                weights[at] += _MOST_HOLDERS // len(holders)
+    return islice(filter(is_own.item, sorted(weights, key=weights.__getitem__, reverse=True)), _SHARING)
 
 
 class _Likeness:
@@ -75,16 +85,19 @@ class _Likeness:
             if (passage := traits.statements[at].passage).vector.size:
                 self._row[at] = numbers.setdefault(passage, len(numbers))
         self._vectors = np.array([passage.vector for passage in numbers])
-        self._last: tuple[Passage, Vector] | None = None
 
     def lifts(self, later: int, earlier: Positions) -> Vector:
         passage = self._statements[later].passage
         if not (passage.vector.size and self._vectors.size):
             return np.zeros(len(earlier), dtype=np.float32)
-        if self._last is None or self._last[0] is not passage:
-            cosines = self._vectors @ passage.vector
-            usual = min(0.95, float(np.median(cosines))) if len(cosines) >= _FEWEST_FOR_A_NORM else _USUAL_LIKENESS
-            # The last place serves the statements that have no vector.
-            self._last = passage, np.append((cosines - usual) / (1 - usual), 0)
-        lifts: Vector = self._last[1][self._row[earlier]]
+        cosines = self._vectors @ passage.vector
+        usual = min(0.95, _median(cosines)) if len(cosines) >= _FEWEST_FOR_A_NORM else _USUAL_LIKENESS
+        # The last place serves the statements that have no vector.
+        lifts: Vector = np.append((cosines - usual) / (1 - usual), 0)[self._row[earlier]]
         return lifts
+
+
+def _median(values: Vector) -> float:
+    """On a few dozen values, `np.median` spends most of its time on its options."""
+    ordered = np.sort(values)
+    return float((ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2)

@@ -1,6 +1,6 @@
 """Signals: what kind of statement a sentence is, judged by its wording and by its passage's vector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,9 @@ from memfold_engine.compression.learned.weights import Linear, Scorer, chance, s
 from memfold_engine.text.caches import text_cache
 from memfold_engine.text.language import Language
 from memfold_engine.values import NO_VECTOR, Passage, Vector
+
+# This bounds the arrays that a long history needs.
+_AT_ONCE = 256
 
 
 class Signals(NamedTuple):
@@ -41,8 +44,14 @@ def vector_share(text: str, passage: Passage) -> float:
 
 def read_signals(texts: Sequence[str], passage: Passage, language: Language, known_model: bool) -> list[Signals]:
     """`texts` are statements of the passage. `known_model` says that the weights can read the passage's vector."""
-    chances = read_chances([(text, passage, language) for text in texts], shipped().signals, known_model)
-    return [Signals(*row) for row in chances.tolist()]
+    return list(signals_of([(text, passage, language) for text in texts], known_model))
+
+
+def signals_of(said: Sequence[tuple[str, Passage, Language]], known_model: bool) -> Iterator[Signals]:
+    """The signals of statements of any passages, in their order."""
+    for start in range(0, len(said), _AT_ONCE):
+        chances = read_chances(said[start : start + _AT_ONCE], shipped().signals, known_model)
+        yield from map(Signals._make, chances.tolist())
 
 
 def read_chances(said: Sequence[tuple[str, Passage, Language]], scorer: Scorer, known_model: bool) -> Vector:
@@ -73,6 +82,6 @@ def _features(text: str, language: Language) -> NDArray[np.int32]:
 
 def _by_wording(features: Sequence[NDArray[np.int32]], model: Linear) -> Vector:
     sizes = np.array([len(own) for own in features])
-    sums = np.add.reduceat(model.of_features[np.concatenate(features)], np.cumsum(sizes) - sizes)
+    sums = np.add.reduceat(model.of_features.take(np.concatenate(features), axis=0), np.cumsum(sizes) - sizes)
     logits: Vector = sums / np.sqrt(sizes, dtype=np.float32)[:, None] + model.bias
     return logits

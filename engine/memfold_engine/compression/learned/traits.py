@@ -41,20 +41,19 @@ class Traits:
 
     def shared(self, earlier: Positions, later: Positions) -> Vector:
         """For each pair: how rare the terms are that both have, their share of each, and how their values differ."""
-        rows = np.zeros((len(earlier), 6), dtype=np.float32)
-        for row, first, second in zip(rows, earlier.tolist(), later.tolist(), strict=True):
-            old, new = self.statements[first].claim, self.statements[second].claim
-            if both := old.terms & new.terms:
-                rarities = [self._rarity(term, self.statements[first]) for term in both]
-                shares = len(both) / len(old.terms), len(both) / len(new.terms)
-                row[:5] = (
-                    math.log1p(sum(rarities)),
-                    max(rarities) / 2,
-                    *shares,
-                    not both.isdisjoint(old.names | new.names),
-                )
-            row[5] = bool(old.numbers and new.numbers - old.numbers)
-        return rows
+        pairs = zip(earlier.tolist(), later.tolist(), strict=True)
+        rows = [self._shared(self.statements[first], self.statements[second]) for first, second in pairs]
+        return np.array(rows, dtype=np.float32).reshape(-1, 6)
+
+    def _shared(self, earlier: Candidate, later: Candidate) -> tuple[float, ...]:
+        old, new = earlier.claim, later.claim
+        other_numbers = float(bool(old.numbers and new.numbers - old.numbers))
+        if not (both := old.terms & new.terms):
+            return 0.0, 0.0, 0.0, 0.0, 0.0, other_numbers
+        rarities = [self._rarity(term, earlier) for term in both]
+        shares = len(both) / len(old.terms), len(both) / len(new.terms)
+        named = not both.isdisjoint(old.names | new.names)
+        return math.log1p(sum(rarities)), max(rarities) / 2, *shares, named, other_numbers
 
     def _rarity(self, term: str, statement: Candidate) -> float:
         in_language = (
@@ -64,12 +63,12 @@ class Traits:
 
     def _own(self) -> Vector:
         """What is known of each statement alone, and of the turn that it is in."""
-        statements = self.statements
-        self._spread = Counter({t: len({self.event[at] for at in own}) for t, own in self.holders.items()})
+        statements, event = self.statements, self.event.tolist()
+        self._spread = Counter({t: len({event[at] for at in own}) for t, own in self.holders.items()})
         logits = np.clip(np.log((self.signals + 1e-4) / (1 - self.signals + 1e-4)), -7, 4) / 3
-        opens = np.r_[True, self.event[1:] != self.event[:-1]]
+        opens = np.append(True, self.event[1:] != self.event[:-1])
         starts, turn = np.flatnonzero(opens), np.cumsum(opens) - 1
-        size = np.diff(np.r_[starts, len(statements)])[turn]
+        size = np.diff(starts, append=len(statements))[turn]
         place = np.arange(len(statements)) - starts[turn]
         wording = [
             (
@@ -80,6 +79,6 @@ class Traits:
             )
             for s in statements
         ]
-        in_turn = np.maximum.reduceat(np.c_[logits, self.asks], starts)[turn]
+        in_turn = np.maximum.reduceat(np.column_stack([logits, self.asks]), starts)[turn]
         layout = self.machine, self.asks, opens, place == size - 1, np.log(size.clip(1, 6)), place.clip(0, 4) / 4
         return np.column_stack([logits, in_turn, *layout, np.array(wording)]).astype(np.float32)

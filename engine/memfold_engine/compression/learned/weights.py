@@ -51,7 +51,8 @@ class Weights(NamedTuple):
     @classmethod
     def of(cls, arrays: Mapping[str, Vector]) -> Self:
         def fields(model: str, names: tuple[str, ...]) -> list[Vector]:
-            return [arrays[f"{model}.{name}"].astype(np.float32) for name in names]
+            # Features are looked up by row, which is many times as fast if each row lies together in memory.
+            return [arrays[f"{model}.{name}"].astype(np.float32, order="C") for name in names]
 
         signals, situations = (
             Scorer(*(Linear(*fields(f"{scorer}.{model}", Linear._fields)) for model in Scorer._fields))

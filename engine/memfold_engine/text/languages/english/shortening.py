@@ -33,8 +33,8 @@ _ADVERBS = "really|totally|definitely|absolutely|truly|actually|basically|litera
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        # "Not really sure" is not "not sure", nor "not totally wrong" "not wrong".
-        (rf"(?<!not )(?<!n't )(?<!never )(?<!no )(?<!nt ){_WORD_START}(?:{_ADVERBS}) (?=[a-z])", ""),
+        # "Not really sure" is not "not sure", nor "not totally wrong" "not wrong". The lookahead is only for speed.
+        (rf"\b(?={_ADVERBS})(?<!not )(?<!n't )(?<!never )(?<!no )(?<!nt ){_WORD_START}(?:{_ADVERBS}) (?=[a-z])", ""),
         (
             r"(\b(?:is|was|are|were|been)|'s|'m|'re) (?:so|super) "
             r"(?!(?:much|many|far|few|and|that|you|they|she|the|glue|long|little)\b)(?=[a-z]{3})(?![^.,]* that\b)",
