@@ -143,3 +143,15 @@ def test_the_users_who_have_points_are_listed_in_order(index):
     index.upsert(Shelf(7, "passages"), [point(1)])
     index.delete(Shelf(7, "passages"), [1])
     assert [index.user_after(after) for after in (-1, BEN.user_id, ANA.user_id)] == [BEN.user_id, ANA.user_id, None]
+
+
+def test_an_embedded_index_from_before_times_were_indexed_gains_that_and_finds_the_same(tmp_path):
+    index = edge_index.EdgeIndex(tmp_path / "index")
+    index.create(4)
+    index._shard.update(edge_index.edge.UpdateOperation.delete_field_index("time"))
+    index.upsert(ANA, [point(number, lean=number, on=number) for number in (1, 2, 3, 4)])
+    before = search(index, since=day(2), until=day(4))
+    index.maintain()
+    assert "time" in index._shard.info().payload_schema
+    assert list(search(index, since=day(2), until=day(4)).dense) == list(before.dense) == [2, 3]
+    index.close()

@@ -86,6 +86,7 @@ class EdgeIndex:
             (self._folder / "shard").mkdir(parents=True)
             self._shard = edge.EdgeShard.create(str(self._folder / "shard"), config)
             self._add([edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True))])
+            self.maintain()
             self._name_file.write_text(new_id())
             self._may_hold_deleted = False
 
@@ -98,7 +99,11 @@ class EdgeIndex:
         self.destroy()
 
     def maintain(self) -> None:
-        """Do nothing. In this index, neither `create` nor `scrub` leaves work to finish later."""
+        """Index the points' times if they are not yet. Without that, a search of a span of time reads every point."""
+        with self._open() as shard:
+            is_indexed = "time" in shard.info().payload_schema
+        if not is_indexed and disk.has_room(self._folder.parent, disk.RESERVE_BYTES):
+            self._add([edge.UpdateOperation.create_field_index("time", edge.PayloadSchemaType.Float)])
 
     def destroy(self) -> None:
         with self._writing, self._turn:
