@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.extracts import extracts, extracts_of
 from memfold_engine.compression.folding import fold
 from memfold_engine.compression.material import Material, statements_of
 from memfold_engine.compression.topics import Topics
@@ -83,6 +83,16 @@ def test_extracts_add_no_word_and_lose_no_number_or_negation(text):
     for candidate in found:
         assert claim_of(candidate.text).numbers >= candidate.claim.numbers
     assert [word for word in words(written) if word in NEGATIONS] == [w for w in words(text) if w in NEGATIONS]
+
+
+def test_passages_that_are_read_together_are_read_as_each_is_alone():
+    texts = ["Hi!", "Never book me a window seat. Is it far?", "Sorry, I meant the 9th", "I keep bees. " * 3] * 60
+    together = extracts_of({passage(text, seq): [] for seq, text in enumerate(texts)}, known_model=False)
+    assert sum(map(len, together.values())) == 360
+    for turn, found in together.items():
+        alone = extracts(turn, [], known_model=False)
+        assert [one.text for one in found] == [one.text for one in alone]
+        assert np.allclose([one.signals for one in found], [one.signals for one in alone], atol=1e-6)
 
 
 @given(st.lists(CHAT | ANY, max_size=12), st.integers(0, 400))

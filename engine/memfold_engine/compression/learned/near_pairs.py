@@ -47,12 +47,13 @@ def _positions(traits: Traits) -> Iterator[tuple[int, int, int, int, bool]]:
     for sitting in _sittings(traits):
         for number, (count, turn) in enumerate(sitting):
             before = [(count - n, own) for n, own in sitting[max(0, number - _TURNS_BACK) : number][::-1]]
+            in_earlier_turns = _in_earlier_turns(traits, turn[0], before)
             for place, later in enumerate(turn):
                 same = [
                     (0, at)
                     for at in dict.fromkeys([*turn[max(0, place - _ENDS) : place][::-1], *turn[: min(1, place)]])
                 ]
-                others = _in_earlier_turns(traits, later, before) if _looks_back(traits, turn, place) else []
+                others = in_earlier_turns if _looks_back(traits, turn, place) else []
                 for rank, (turns, earlier) in enumerate([*same, *others]):
                     yield earlier, later, turns, rank, earlier <= sitting[0][1][-1]
 
