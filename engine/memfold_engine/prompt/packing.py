@@ -19,11 +19,17 @@ class Needs:
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self._by_key: dict[int, list[Entry]] = defaultdict(list)
-        self._whole: dict[int, list[Entry]] = defaultdict(list)
-        for entry in entries:
+        self._entries = list(entries)
+        for entry in self._entries:
             self._by_key[entry.key].append(entry)
+
+    @cached_property
+    def _whole(self) -> dict[int, list[Entry]]:
+        found = defaultdict(list)
+        for entry in self._entries:
             if entry.note.kind == "verbatim":
-                self._whole[seq_of(entry.key)].append(entry)
+                found[seq_of(entry.key)].append(entry)
+        return found
 
     def of(self, entry: Entry) -> list[Entry]:
         found = (self._by_key.get(key) or self._whole.get(seq_of(key), []) for key in entry.needs)

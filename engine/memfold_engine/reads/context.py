@@ -60,14 +60,14 @@ def read_context_json(engine: Engine, owner: Owner, budget: int | None = None) -
 
 
 def _read(engine: Engine, owner: Owner, budget: int | None) -> _Built:
-    with engine.database.read() as connection:
+    with engine.database.read_keeping() as connection:
         user = users.find(connection, owner)
-    if user is None:
-        return _Built(_EMPTY, [])
-    if budget is None:
-        budget = engine.thresholds.for_target(user.target_tokens).max_tokens
-    build = _cached_build if budget <= LARGEST_CACHED_TOKENS else _build
-    return build(engine, State.of(user), budget)
+        if user is None:
+            return _Built(_EMPTY, [])
+        if budget is None:
+            budget = engine.thresholds.for_target(user.target_tokens).max_tokens
+        build = _cached_build if budget <= LARGEST_CACHED_TOKENS else _build
+        return build(engine, State.of(user), budget)
 
 
 class _Noted(NamedTuple):

@@ -46,11 +46,23 @@ class Database:
             self._reader = create(pool_pre_ping=True, isolation_level="AUTOCOMMIT", **_pool(connections // 2))
         # SQLite's writers poll for its lock, so one busy thread could starve the others. They queue on this lock first.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._kept = threading.local()
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self._named_failures(), self._reader.connect() as connection:
+        kept = getattr(self._kept, "connection", None)
+        with self._named_failures(), nullcontext(kept) if kept else self._reader.connect() as connection:
             yield connection
+
+    @contextmanager
+    def read_keeping(self) -> Iterator[sa.Connection]:
+        """Like `read`, and this thread's reads in the block use the same connection. Taking one costs a round trip."""
+        with self.read() as connection:
+            self._kept.connection = connection
+            try:
+                yield connection
+            finally:
+                self._kept.connection = None
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
