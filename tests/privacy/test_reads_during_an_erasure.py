@@ -78,6 +78,19 @@ def test_each_later_erasure_removes_the_files_of_its_points_too(memory, ben):
     assert all(not any(segment.glob("vector_index-terms/*")) for segment in segments() & rewritten)
 
 
+def test_the_indexer_finishes_a_rewrite_that_failed(memory, ben, monkeypatch):
+    home = memory.engine.settings.home
+    segments = set(home.glob("index/shard/segments/*"))
+    with monkeypatch.context() as patch:
+        patch.setattr(edge_rewrite, "__file__", str(home / "missing.py"))
+        memory.erase()
+    assert "green" in ben.recall("bicycle").text
+
+    ben.index()
+
+    assert not any(segment.exists() for segment in segments)
+
+
 def test_a_copy_that_a_crash_left_behind_goes_at_the_next_start(memory, ben, make_engine):
     folder = memory.engine.settings.home / "index"
     memory.engine.close()

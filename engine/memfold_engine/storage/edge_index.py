@@ -49,7 +49,7 @@ class EdgeIndex:
         self._turn = threading.RLock()
         self._writing = threading.RLock()
         """Whoever changes the shard takes this before `_turn`. A scrub holds it throughout, and searches go on."""
-        self._may_hold_deleted = True
+        self._may_hold_deleted, self._scrub_failed = True, False
         self._shard: edge.EdgeShard | None = None
         try:
             self._owner.acquire(timeout=0)
@@ -86,9 +86,9 @@ class EdgeIndex:
             (self._folder / "shard").mkdir(parents=True)
             self._shard = edge.EdgeShard.create(str(self._folder / "shard"), config)
             self._add([edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True))])
-            self.maintain()
+            self._index_times()
             self._name_file.write_text(new_id())
-            self._may_hold_deleted = False
+            self._may_hold_deleted = self._scrub_failed = False
 
     def check(self) -> str:
         disk.require_room(self._folder.parent, "the index")
@@ -99,6 +99,16 @@ class EdgeIndex:
         self.destroy()
 
     def maintain(self) -> None:
+        """Index the points' times, and try again a scrub that has failed."""
+        self._index_times()
+        if self._scrub_failed:
+            try:
+                self.scrub()
+            except Unavailable as error:
+                # New points can still be added.
+                log("index_scrub_failed", logging.WARNING, error)
+
+    def _index_times(self) -> None:
         """Index the points' times if they are not yet. Without that, a search of a span of time reads every point."""
         with self._open() as shard:
             is_indexed = "time" in shard.info().payload_schema
@@ -142,9 +152,12 @@ class EdgeIndex:
                     self._close_shard()
                     place.rename(old)
                     self._shard = edge.EdgeShard.load(str(new.rename(place)))
+            except OSError as error:
+                self._scrub_failed = True
+                raise Unavailable(f"The index in {self._folder} could not be rewritten ({error}).") from error
             finally:
                 self._remove_spares()
-            self._may_hold_deleted = False
+            self._may_hold_deleted = self._scrub_failed = False
 
     def numbers(self, shelf: Shelf) -> set[int]:
         found: set[int] = set()

@@ -12,18 +12,17 @@ from pathlib import Path
 
 import qdrant_edge as edge
 
-from memfold_schemas.errors import Unavailable
-
 _BLOCK_BYTES = 1 << 16
 
 
 def rewrite(shard: Path, copy: Path, sparse: str) -> None:
     """Write the copy. Nothing may change the shard meanwhile. `sparse` names its sparse vector."""
+    # The other process runs only this file, which imports nothing of memfold's so that it starts quickly.
     command = [sys.executable, "-P", __file__, str(shard), str(copy), sparse]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
-        raise Unavailable(f"The index in {shard.parent} could not be rewritten ({cause}). Run `memfold reindex`.")
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ChildProcessError(last_line or f"status {done.returncode}")
 
 
 def _copy_file(source: str, target: str) -> None:
