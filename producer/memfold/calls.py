@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from memfold.turns import Turn, as_dicts, as_events
 from memfold.validation import EventLike, as_json, many_events, valid, valid_name
 from memfold_schemas import errors, limits
-from memfold_schemas.events import Event, EventPage, Pin, Receipt
+from memfold_schemas.events import Event, EventPage, Order, Pin, Receipt
 from memfold_schemas.messages import Messages, MessagesRequest
 from memfold_schemas.notes import Context, Recall, RecallRequest, Scalar, Scope
 from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
@@ -115,9 +115,19 @@ def total(receipts: Iterable[Receipt]) -> Receipt:
 
 
 def events(
-    user: str, *, conversation: str | None = None, limit: int | None = None, cursor: str | None = None
+    user: str,
+    *,
+    conversation: str | None = None,
+    limit: int | None = None,
+    cursor: str | None = None,
+    order: Order | None = None,
+    search: str | None = None,
+    since: datetime | str | None = None,
+    until: datetime | str | None = None,
 ) -> Call[EventPage]:
-    query = {"conversation": conversation, "limit": limit, "cursor": cursor}
+    query = {"conversation": conversation, "limit": limit, "cursor": cursor, "order": order, "search": search}
+    times = {"since": since, "until": until}
+    query |= {name: time.isoformat() if isinstance(time, datetime) else time for name, time in times.items()}
     return Call("GET", f"{_user(user)}/events", EventPage, query)
 
 
@@ -221,8 +231,10 @@ def user(user: str) -> Call[User]:
     return Call("GET", _user(user), User)
 
 
-def users(prefix: str | None = None, *, limit: int | None = None, cursor: str | None = None) -> Call[UserPage]:
-    return Call("GET", "/v1/users", UserPage, {"prefix": prefix, "limit": limit, "cursor": cursor})
+def users(
+    prefix: str | None = None, *, search: str | None = None, limit: int | None = None, cursor: str | None = None
+) -> Call[UserPage]:
+    return Call("GET", "/v1/users", UserPage, {"prefix": prefix, "search": search, "limit": limit, "cursor": cursor})
 
 
 def status() -> Call[Status]:

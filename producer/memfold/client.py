@@ -11,7 +11,7 @@ from memfold.calls import Call, Reply
 from memfold.endpoint import Endpoint
 from memfold.turns import Turn
 from memfold.validation import EventLike, one_event
-from memfold_schemas.events import Event, EventPage, Receipt
+from memfold_schemas.events import Event, EventPage, Order, Receipt
 from memfold_schemas.messages import Messages
 from memfold_schemas.notes import Context, Recall, Scalar, Scope
 from memfold_schemas.status import DeadLetterPage, Status, User, UserPage
@@ -44,10 +44,33 @@ class Client:
                 return
 
     def events(
-        self, user: str, *, conversation: str | None = None, limit: int | None = None, cursor: str | None = None
+        self,
+        user: str,
+        *,
+        conversation: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+        order: Order | None = None,
+        search: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
     ) -> EventPage:
-        """Return one page of a user's events, in time order. Pass the page's `next` as `cursor` for the next page."""
-        return self._perform(calls.events(user, conversation=conversation, limit=limit, cursor=cursor))
+        """Return one page of a user's events, in time order. Pass the page's `next` as `cursor` for the next page.
+
+        `order="desc"` gives the newest first. `search` ignores case and accents.
+        """
+        return self._perform(
+            calls.events(
+                user,
+                conversation=conversation,
+                limit=limit,
+                cursor=cursor,
+                order=order,
+                search=search,
+                since=since,
+                until=until,
+            )
+        )
 
     def context(self, user: str, budget: int | None = None) -> Context:
         """Return the user's memory, rendered for a prompt in at most `budget` tokens."""
@@ -164,9 +187,16 @@ class Client:
         """Return the sizes of a user's history and memory."""
         return self._perform(calls.user(user))
 
-    def users(self, prefix: str | None = None, *, limit: int | None = None, cursor: str | None = None) -> UserPage:
+    def users(
+        self,
+        prefix: str | None = None,
+        *,
+        search: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> UserPage:
         """Return one page of the tenant's users, in order of name."""
-        return self._perform(calls.users(prefix, limit=limit, cursor=cursor))
+        return self._perform(calls.users(prefix, search=search, limit=limit, cursor=cursor))
 
     def status(self) -> Status:
         """Return each component's state, the backlog and the latest failures."""

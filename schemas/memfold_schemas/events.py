@@ -7,7 +7,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -158,6 +158,30 @@ class Receipt(BaseModel):
     duplicates: int = 0
     conflicts: list[str] = Field(default_factory=list, description="Ids that are already stored with other text.")
     erased: int = Field(default=0, description="Events refused because they were erased before.")
+
+
+Order = Literal["asc", "desc"]
+
+
+class EventQuery(BaseModel):
+    """Chooses a page of a user's events."""
+
+    conversation: Name | None = None
+    search: Label = Field(default="", description="Only events whose text holds this, whatever its case and accents.")
+    since: Time | None = Field(default=None, description="Only what happened at or after this time.")
+    until: Time | None = Field(default=None, description="Only what happened before this time.")
+    order: Order = Field(default="asc", description="`desc` gives the newest first.")
+    cursor: str | None = Field(default=None, description="The `next` of the page before.")
+    limit: int = Field(default=1000, ge=1, le=limits.PAGE_EVENTS)
+    id: list[Name] = Field(default_factory=list, max_length=500, description="Only these, such as a note's sources.")
+
+    @model_validator(mode="after")
+    def _asks_for_one_thing(self) -> Self:
+        if self.id and (self.conversation or self.cursor or self.search or self.since or self.until):
+            raise ValueError("id cannot be combined with conversation, search, since, until or cursor")
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since is later than until")
+        return self
 
 
 class EventPage(BaseModel):

@@ -16,6 +16,7 @@ Period = Literal["day", "week", "month"]
 Part = Literal["standing", "body", "recent"]
 Scope = Literal["all", "notes", "events"]
 Budget = Annotated[int, Field(ge=0, le=limits.BUDGET_TOKENS)]
+Span = Annotated[tuple[int, int], Field(description="The start and the end of a part of a text, in code points.")]
 
 RECALL_TOKENS = 1000
 
@@ -129,14 +130,3 @@ class Recall(BaseModel):
     tokens: int
     notes: list[Note]
     groups: list[Group] = Field(default_factory=list, description="Filled when `clusters` was given.")
-
-
-class Statement(BaseModel):
-    """A sentence or clause of an event, as a run weighs it."""
-
-    text: str
-    reasons: dict[str, float] = Field(description="Factors by name. One above 1 favours keeping the statement.")
-
-
-class Reasons(BaseModel):
-    statements: list[Statement]

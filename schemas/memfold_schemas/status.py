@@ -19,6 +19,27 @@ class User(BaseModel):
     last_event: datetime | None
 
 
+class UserSummary(User):
+    """A user's sizes, with what a prompt gets now."""
+
+    context_tokens: int = Field(description="The size of the context: the version and the new events that fit.")
+    context_budget: int = Field(description="The most that a context may take if the caller names no budget.")
+    pins_left_out: list[str] = Field(description="Ids of pinned events that the context does not hold in full.")
+    rolled_back_to: int | None = Field(
+        description="If the current version is a rollback, the version that it copies. The next run undoes it."
+    )
+    held: bool = Field(description="No run starts until a new event, a pin or a request for a run comes.")
+    open_run: Run | None = Field(description="The run that is queued or running.")
+
+
+class Identity(BaseModel):
+    """What the caller's key may reach."""
+
+    tenant: str
+    user: str | None = Field(description="The only user that the key may reach; null if it may reach them all.")
+    operator: bool = Field(description="The caller may also see figures that span tenants.")
+
+
 class UserPage(BaseModel):
     users: list[User]
     next: str | None

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from memfold_schemas import limits
-from memfold_schemas.notes import Note
+from memfold_schemas.notes import Note, Span
 from memfold_schemas.requests import RequestBody
 
 Trigger = Literal["tokens", "churn", "idle", "schedule", "request", "erasure", "upgrade"]
@@ -46,12 +46,24 @@ class VersionDetail(Version):
     topics: list[Topic]
 
 
+class Rewording(BaseModel):
+    """A note and its successor. A note that was split or merged is in several pairs."""
+
+    before: Note
+    after: Note
+    removed: list[Span] = Field(description="The words of `before` that none of its successors has.")
+    added: list[Span] = Field(description="The words of `after` that none of its predecessors has.")
+
+
 class Diff(BaseModel):
     before: int | None
     after: int
     added: list[Note]
     removed: list[Note]
     unchanged: int
+    reworded: list[Rewording] = Field(default_factory=list, description="Removed notes paired with added ones.")
+    lost: list[Note] = Field(default_factory=list, description="The removed notes that have no successor.")
+    gained: list[Note] = Field(default_factory=list, description="The added notes that have no predecessor.")
 
 
 class RollbackRequest(RequestBody):

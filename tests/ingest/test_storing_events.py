@@ -7,6 +7,7 @@ from memfold_engine.ingest import storing
 from memfold_engine.reads import events
 from memfold_engine.storage import outbox
 from memfold_schemas.errors import InvalidInput
+from memfold_schemas.events import EventQuery
 from tests.support.engines import Memory
 
 
@@ -62,7 +63,9 @@ def test_thousands_go_in_at_once_and_page_out_once_each_in_order(each_memory):
     def paged(conversation):
         ids, cursor = [], None
         for _ in range(3 if conversation else 6):
-            page = events.list_events(each_memory.engine, each_memory.owner, conversation, cursor, 500)
+            page = events.list_events(
+                each_memory.engine, each_memory.owner, EventQuery(conversation=conversation, cursor=cursor, limit=500)
+            )
             ids, cursor = ids + [int(event.id) for event in page.events], page.next
         assert cursor is None
         return ids

@@ -3,7 +3,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memfold_engine.reads.events import list_events
 from memfold_server.proxy.recording import Chat, record
 from tests.proxy.chats import turns
 from tests.support.upstream import saying
@@ -98,6 +97,6 @@ def test_the_same_chat_on_another_day_is_new_but_a_late_retry_is_not(memory):
     opening, second = ["Hi."], ["Hi.", "Hello!", "I took my pill."]
     assert [send(3, *opening), send(3, *second), send(2, *second)] == ["recorded", "recorded", "repeated"]
     assert [send(0, *chat) for chat in (opening, opening, second, second)] == ["recorded", "repeated"] * 2
-    events = list_events(memory.engine, memory.owner, None, None, 100).events
+    events = memory.events()
     assert len({event.conversation for event in events if event.text == "I took my pill."}) == 2
     assert len(events) == 8

@@ -23,7 +23,7 @@ from memfold_engine.settings import load_settings
 from memfold_engine.storage import outbox, users
 from memfold_engine.storage.users import Owner
 from memfold_engine.versions import roll_back
-from memfold_schemas.events import PostedEvent
+from memfold_schemas.events import EventQuery, PostedEvent
 from memfold_schemas.messages import MessagesRequest
 from memfold_schemas.notes import RecallRequest
 from tests.support.embedder import ScriptedEmbedder
@@ -86,7 +86,9 @@ class Memory:
         erase(self.engine, Target(self.owner, event, conversation))
 
     def events(self, conversation=None):
-        return list_events(self.engine, self.owner, conversation, None, 100_000).events
+        return list_events(
+            self.engine, self.owner, EventQuery.model_construct(conversation=conversation, limit=100_000)
+        ).events
 
     def version(self, number=None):
         """With its notes and topics; by default the current one."""

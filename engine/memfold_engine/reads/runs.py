@@ -2,7 +2,8 @@
 
 from memfold_engine.engine import Engine
 from memfold_engine.storage import runs, users
-from memfold_engine.storage.users import Owner
+from memfold_engine.storage.runs import StoredRun
+from memfold_engine.storage.users import Owner, User
 from memfold_schemas.errors import NotFound
 from memfold_schemas.versions import Run, Runs
 
@@ -19,6 +20,10 @@ def read_run(engine: Engine, owner: Owner, run_id: str) -> Run:
         run = user and runs.get(connection, user.id, run_id)
     if not (user and run):
         raise NotFound("This user has no run with that id.")
+    return with_progress(run, user)
+
+
+def with_progress(run: StoredRun, user: User) -> Run:
     if run.state == "running" and user.embedded_seq < (run.through_seq or 0):
         run.done_seq = user.embedded_seq  # Embedding is most of a long run, and moves in smaller steps.
-    return run.public(owner.name)
+    return run.public(user.name)

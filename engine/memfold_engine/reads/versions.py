@@ -2,6 +2,7 @@
 
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.rendering import notes_in_order
+from memfold_engine.reads.rewordings import rewordings
 from memfold_engine.reads.topics import topics_of
 from memfold_engine.storage import notes, users, versions
 from memfold_engine.storage.users import Owner
@@ -29,12 +30,19 @@ def diff(engine: Engine, owner: Owner, before: int | None, after: int | None) ->
     old = read_version(engine, owner, before).notes if before else _parent_notes(engine, owner, new)
     # A note that has only moved to another topic still says the same.
     old_notes, new_notes = ({(n.time, n.speaker, n.text, n.sources): n for n in side} for side in (old, new.notes))
+    added = [note for said, note in new_notes.items() if said not in old_notes]
+    removed = [note for said, note in old_notes.items() if said not in new_notes]
+    reworded = rewordings(removed, added)
+    paired = {note for pair in reworded for note in (pair.before, pair.after)}
     return Diff(
         before=before or new.parent,
         after=new.version,
-        added=[note for said, note in new_notes.items() if said not in old_notes],
-        removed=[note for said, note in old_notes.items() if said not in new_notes],
+        added=added,
+        removed=removed,
         unchanged=len(old_notes.keys() & new_notes.keys()),
+        reworded=reworded,
+        lost=[note for note in removed if note not in paired],
+        gained=[note for note in added if note not in paired],
     )
 
 

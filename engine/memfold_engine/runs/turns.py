@@ -36,10 +36,10 @@ _TURN_TOKENS = 120_000
 _EMBEDDING_SECONDS = 3
 
 
-def request_run(engine: Engine, owner: Owner, budget: int | None) -> tuple[int, Run]:
+def request_run(engine: Engine, owner: Owner, budget: int | None, create: bool = True) -> tuple[int, Run]:
     """Queue a run, and return the user's id with it."""
     with engine.database.write() as connection:
-        user = users.lock_or_create(connection, [owner])[owner]
+        user = users.lock_or_create(connection, [owner])[owner] if create else users.require(connection, owner, True)
         if budget is not None:
             user.target_tokens = budget
             user.revision += 1

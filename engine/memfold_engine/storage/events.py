@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -15,7 +15,6 @@ from memfold_engine.storage.users import User
 from memfold_engine.text.metadata import has_values
 from memfold_engine.values import Passage, passage_key
 from memfold_schemas.events import Event, PostedEvent
-from memfold_schemas.limits import PAGE_CHARACTERS
 from memfold_schemas.notes import Scalar
 
 BODY = sa.func.coalesce(events.c.fresh_text, events.c.text)
@@ -209,29 +208,14 @@ def count_new(connection: sa.Connection, user: User) -> None:
     user.new_events, user.new_tokens = connection.execute(query).one()
 
 
-def page(
-    connection: sa.Connection, user: User, conversation: str | None, after: tuple[datetime, int] | None, limit: int
-) -> tuple[list[tuple[int, Event]], bool]:
-    """Events with their seqs, and whether more follow. Long events make a page end early."""
-    query = sa.select(events).where(events.c.user_id == user.id, *within(Window(conversation=conversation)))
-    if after:
-        query = query.where(sa.tuple_(events.c.time, events.c.seq) > after)
-    query = query.order_by(events.c.time, events.c.seq)
-    text, metadata, replaces = (sa.func.length(column) for column in events.c["text", "metadata", "replaces"])
-    size = text + sa.func.coalesce(metadata, 0) + sa.func.coalesce(replaces, 0)
-    sizes = list(connection.scalars(query.with_only_columns(size).limit(limit + 1)))
-    fitting = min(limit, sum(total <= PAGE_CHARACTERS for total in accumulate(sizes)))
-    return [(row.seq, _event(user, row)) for row in connection.execute(query.limit(fitting))], len(sizes) > fitting
-
-
 def by_id(connection: sa.Connection, user: User, ids: Collection[str]) -> list[Event]:
     query = sa.select(events).where(events.c.user_id == user.id, among(connection, events.c.id, ids))
-    return sorted((_event(user, row) for row in connection.execute(query)), key=lambda event: event.time)
+    return sorted((to_event(user, row) for row in connection.execute(query)), key=lambda event: event.time)
 
 
 def with_id_prefix(connection: sa.Connection, user: User, prefix: str) -> list[Event]:
     query = sa.select(events).where(events.c.user_id == user.id, events.c.id.startswith(prefix, autoescape=True))
-    return [_event(user, row) for row in connection.execute(query.order_by(events.c.seq))]
+    return [to_event(user, row) for row in connection.execute(query.order_by(events.c.seq))]
 
 
 def last_id(connection: sa.Connection, user_id: int, conversation: str) -> str | None:
@@ -240,7 +224,7 @@ def last_id(connection: sa.Connection, user_id: int, conversation: str) -> str |
     return found
 
 
-def _event(user: User, row: Any) -> Event:
+def to_event(user: User, row: Any) -> Event:
     return Event.model_construct(
         user=user.name,
         text=row.text,

@@ -11,7 +11,9 @@ import sqlalchemy as sa
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.statements import among, among_pairs, update_many, upsert
 from memfold_engine.storage.tables import users
+from memfold_engine.text.words import normalise
 from memfold_engine.triggers import Pressure, Thresholds, crossed, next_run
+from memfold_schemas.errors import NotFound
 
 
 class Owner(NamedTuple):
@@ -75,6 +77,12 @@ def _user(row: sa.Row[*tuple[Any, ...]] | None) -> User | None:
 
 def find(connection: sa.Connection, owner: Owner, lock: bool = False) -> User | None:
     return _user(connection.execute(_BY_OWNER.with_for_update() if lock else _BY_OWNER, owner._asdict()).first())
+
+
+def require(connection: sa.Connection, owner: Owner, lock: bool = False) -> User:
+    if user := find(connection, owner, lock):
+        return user
+    raise NotFound("No such user.")
 
 
 def get(connection: sa.Connection, user_id: int, lock: bool = False) -> User | None:
@@ -155,6 +163,18 @@ def page(connection: sa.Connection, tenant: str, prefix: str, after: str, limit:
     starts = sa.func.substr(users.c.name, 1, len(prefix)) == prefix
     query = sa.select(users).where(users.c.tenant == tenant, users.c.name > after, starts)
     return [User(**row._asdict()) for row in connection.execute(query.order_by(users.c.name).limit(limit))]
+
+
+def search(connection: sa.Connection, tenant: str, prefix: str, wanted: str, after: str, limit: int) -> list[User]:
+    """Like `page`, for names that hold `wanted` whatever their case and accents, which SQL cannot ignore."""
+    starts = sa.func.substr(users.c.name, 1, len(prefix)) == prefix
+    query = sa.select(users.c.name, users.c.id).where(users.c.tenant == tenant, starts).order_by(users.c.name)
+    plain, found = normalise(wanted), list[int]()
+    while len(found) < limit and (rows := connection.execute(query.where(users.c.name > after).limit(5000)).all()):
+        found += [user_id for name, user_id in rows if plain in normalise(name)]
+        after = rows[-1].name
+    chosen = sa.select(users).where(among(connection, users.c.id, found[:limit])).order_by(users.c.name)
+    return [User(**row._asdict()) for row in connection.execute(chosen)]
 
 
 def forget_vectors(connection: sa.Connection) -> None:

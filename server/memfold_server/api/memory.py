@@ -9,15 +9,16 @@ from memfold_engine.erasure import Target, erase
 from memfold_engine.ingest import storing
 from memfold_engine.reads import events, users
 from memfold_engine.reads.context import read_context_json
+from memfold_engine.reads.history import read_history
 from memfold_engine.reads.messages import read_messages
 from memfold_engine.reads.reasons import read_reasons
 from memfold_engine.reads.recall import read_recall
 from memfold_schemas import limits
-from memfold_schemas.errors import InvalidInput
-from memfold_schemas.events import EventBatch, EventPage, Name, Pin, Receipt
+from memfold_schemas.events import EventBatch, EventPage, EventQuery, Pin, Receipt
+from memfold_schemas.history import HistoryPage, HistoryQuery, Reasons
 from memfold_schemas.messages import Messages, MessagesRequest
-from memfold_schemas.notes import Context, Reasons, Recall, RecallRequest
-from memfold_schemas.status import User
+from memfold_schemas.notes import Context, Recall, RecallRequest
+from memfold_schemas.status import User, UserSummary
 from memfold_server.api.access import TheCaller, TheEngine, TheOwner, path_name
 
 router = APIRouter(prefix="/v1/users/{user}", tags=["memory"])
@@ -30,20 +31,15 @@ def add_events(engine: TheEngine, owner: TheOwner, batch: EventBatch) -> Receipt
 
 
 @router.get("/events")
-def list_events(
-    engine: TheEngine,
-    owner: TheOwner,
-    conversation: Name | None = None,
-    cursor: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=limits.PAGE_EVENTS)] = 1000,
-    id: Annotated[list[Name] | None, Query(max_length=500, description="Only these, such as a note's sources.")] = None,
-) -> EventPage:
-    """Events in time order."""
-    if not id:
-        return events.list_events(engine, owner, conversation, cursor, limit)
-    if conversation or cursor:
-        raise InvalidInput("id: cannot be combined with conversation or cursor")
-    return events.find_events(engine, owner, id)
+def list_events(engine: TheEngine, owner: TheOwner, query: Annotated[EventQuery, Query()]) -> EventPage:
+    """Events in time order. A long search may give a short or empty page, so go on until `next` is null."""
+    return events.list_events(engine, owner, query)
+
+
+@router.get("/history")
+def history(engine: TheEngine, owner: TheOwner, query: Annotated[HistoryQuery, Query()]) -> HistoryPage:
+    """Events as `GET /events` gives them, each with its state and the parts of it that a version holds."""
+    return read_history(engine, owner, query)
 
 
 @router.get("/context", response_model=Context)
@@ -68,8 +64,20 @@ def messages(engine: TheEngine, owner: TheOwner, request: MessagesRequest) -> Me
 
 @router.get("/events/{id}/reasons")
 def reasons(engine: TheEngine, owner: TheOwner, id: str) -> Reasons:
-    """List what raises and lowers the salience of each statement in an event. Rare words also raise it."""
+    """Say what the current version did with each statement of an event, and why."""
     return read_reasons(engine, owner, path_name("id", id))
+
+
+@router.get("/events/{id}/replies")
+def replies(engine: TheEngine, owner: TheOwner, id: str) -> EventPage:
+    """The assistant's and the tools' turns that follow an event in its conversation, up to 50."""
+    return events.list_replies(engine, owner, path_name("id", id))
+
+
+@router.get("/summary")
+def summary(engine: TheEngine, owner: TheOwner) -> UserSummary:
+    """A user's sizes, with what a prompt gets now. An unknown or erased user is not found."""
+    return users.read_summary(engine, owner)
 
 
 @router.get("")

@@ -9,7 +9,7 @@ from memfold_engine.ingest import dead_letters
 from memfold_engine.reads import status, users
 from memfold_schemas.errors import Forbidden
 from memfold_schemas.events import Event, Label, Receipt
-from memfold_schemas.status import DeadLetterPage, Status, UserPage
+from memfold_schemas.status import DeadLetterPage, Identity, Status, UserPage
 from memfold_server.api.access import TheCaller, TheEngine, TheTenant, path_name
 
 router = APIRouter(tags=["operations"])
@@ -46,12 +46,23 @@ def read_status(engine: TheEngine, tenant: TheTenant, caller: TheCaller) -> Stat
     return status.read_status(engine, tenant) if caller.operator else status.read_own_status(engine, tenant)
 
 
+@router.get("/v1/me")
+def read_identity(caller: TheCaller) -> Identity:
+    """What the caller's key may reach."""
+    return Identity(tenant=caller.tenant, user=caller.user, operator=caller.operator)
+
+
 @router.get("/v1/users")
 def list_users(
-    engine: TheEngine, tenant: TheTenant, prefix: Label = "", cursor: Label | None = None, limit: _Limit = 100
+    engine: TheEngine,
+    tenant: TheTenant,
+    prefix: Label = "",
+    cursor: Label | None = None,
+    limit: _Limit = 100,
+    search: Label = "",
 ) -> UserPage:
-    """The tenant's users, by name."""
-    return users.list_users(engine, tenant, prefix, cursor, limit)
+    """The tenant's users, by name. `search` matches any part of a name, whatever its case and accents."""
+    return users.list_users(engine, tenant, prefix, cursor, limit, search)
 
 
 @router.get("/v1/dead-letters")

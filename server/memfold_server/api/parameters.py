@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from fastapi import Request
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
+from fastapi.params import Cookie, Header, Path
 
 from memfold_schemas.errors import InvalidInput, describe
 
@@ -19,4 +19,6 @@ async def only_declared(request: Request) -> None:
     """Refuse a query parameter that the route does not declare. Every FastAPI route depends on this function."""
     if request.query_params:
         declared = get_flat_params(request.scope["route"].dependant)
-        refuse_unknown(request, [field.alias for field in declared if isinstance(field.field_info, Query)])
+        # The fields of a model that is read from the query are not marked as `Query`.
+        in_query = (field for field in declared if not isinstance(field.field_info, Path | Header | Cookie))
+        refuse_unknown(request, [field.alias for field in in_query])

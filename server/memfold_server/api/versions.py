@@ -17,14 +17,17 @@ from memfold_server.api.access import TheEngine, TheOwner, path_name
 router = APIRouter(prefix="/v1/users/{user}", tags=["versions"])
 
 _WORKER_PATIENCE_SECONDS = 30
+_Create = Annotated[bool, Query(description="If false, an unknown or erased user is not found, and is not created.")]
 _Number = Annotated[int | None, Query(ge=1, lt=2**31)]
 
 
 @router.post("/compress")
-async def compress(engine: TheEngine, owner: TheOwner, http: Request, request: CompressRequest | None = None) -> Run:
+async def compress(
+    engine: TheEngine, owner: TheOwner, http: Request, request: CompressRequest | None = None, create: _Create = True
+) -> Run:
     """Ask for a run."""
     request = request or CompressRequest()
-    user_id, run = await run_in_threadpool(request_run, engine, owner, request.budget)
+    user_id, run = await run_in_threadpool(request_run, engine, owner, request.budget, create)
     await run_in_threadpool(http.app.state.dispatch, user_id)
     started = time.monotonic()
     # The run is polled without holding a thread, so that any number of callers can wait.
