@@ -176,9 +176,7 @@ class EventQuery(BaseModel):
     id: list[Name] = Field(default_factory=list, max_length=500, description="Only these, such as a note's sources.")
 
     @model_validator(mode="after")
-    def _asks_for_one_thing(self) -> Self:
-        if self.id and (self.conversation or self.cursor or self.search or self.since or self.until):
-            raise ValueError("id cannot be combined with conversation, search, since, until or cursor")
+    def _times_in_order(self) -> Self:
         if self.since and self.until and self.since > self.until:
             raise ValueError("since is later than until")
         return self

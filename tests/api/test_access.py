@@ -36,7 +36,7 @@ def test_every_route_refuses_a_missing_or_wrong_key(make_engine, headers):
 def test_a_users_key_reaches_neither_another_user_nor_the_tenants_routes(each_engine):
     http, key = client_of(each_engine), new_key(each_engine, user="Ana")
     # Through the proxy, such a key chats as its own user.
-    assert statuses(http, key, lambda path: path not in ("/v1/chat/completions", "/v1/models")) == {403}
+    assert statuses(http, key, lambda path: path not in ("/v1/chat/completions", "/v1/models", "/v1/me")) == {403}
     assert http.post("/v1/users/Ana/events", json={"events": [{"text": "Hi"}]}, headers=key).json()["accepted"] == 1
 
 

@@ -47,6 +47,8 @@ def require_event(connection: sa.Connection, owner: Owner, event_id: str) -> tup
 
 def read_page(connection: sa.Connection, user: User | None, query: EventQuery) -> tuple[list[Stored], str | None]:
     """Return the events that the query asks for, and the cursor of the next page."""
+    if query.id and (query.conversation or query.search or query.since or query.until or query.cursor):
+        raise InvalidInput("id: cannot be combined with conversation, search, since, until or cursor")
     after = _read_cursor(query.cursor) if query.cursor else None
     if user is None:
         return [], None

@@ -123,7 +123,7 @@ class _Judge:
     @cached_property
     def _tellers(self) -> dict[Candidate, Entry]:
         """An LLM's note cites the whole event. It is taken to tell the statements that share most of its terms."""
-        found = {}
+        found: dict[Candidate, Entry] = {}
         for entry in (entry for entry in self.citing if entry.note.kind == "summary" and self.own):
             told = claim_of(entry.note.text).terms
             closest = max(self.own, key=lambda one: (len(one.claim.terms & told), one.salience))
