@@ -1,8 +1,7 @@
-"""Tying a statement to what later corrected, updated or withdrew it."""
+"""Tying a statement to what later corrected or updated it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain, combinations
 
 from memfold_engine.compression.candidates import Candidate
@@ -11,7 +10,7 @@ from memfold_engine.compression.updates import later_situations, naming_the_old,
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.frequencies import zipf
 from memfold_engine.text.languages import any_language
-from memfold_engine.text.words import terms, words
+from memfold_engine.text.words import words
 from memfold_engine.values import Passage
 
 # The chances from which a statement needs a later one. A statement with a name or a number misleads most when it is
@@ -20,11 +19,9 @@ _CORRECTED, _CHANGED, _VALUE_CHANGED, _WITHIN_A_TURN = 0.03, 0.08, 0.01, 0.3
 _PLAIN_UPDATE, _CLEARLY_CHANGED = 0.5, 0.8
 _DOUBTFUL, _SECOND_THOUGHT = 0.2, 0.15
 _MOST_CHANGES, _MOST_TARGETS, _MOST_RULES = 2, 2, 200
-_BRIEF_TURN_BYTES = 50
+_BRIEF_TURN_BYTES, _BARE_TERMS = 50, 3
 _A_RULE, _NO_RULE, _CLEAR = 0.6, 0.3, 0.3
 _SHORT_TURN_BYTES, _STATEMENTS_AROUND = 200, 2
-_ASKS_TO_FORGET, _PLAINLY_ASKS = 0.15, 0.85
-_FORGOTTEN, _MAY_BE_FORGOTTEN = 0.3, 0.02
 _SIGNAL, _ALIKE = 0.05, 0.25
 _UNKNOWN_WORD, _MANY_ALIKE = 2.5, 5
 _CLEAR_FRAME, _CLEARLY_FRAMED = 0.5, 0.8
@@ -61,17 +58,17 @@ def tie_changes(statements: Sequence[Candidate], links: Links, of_passage: Mappi
         old.need(new, "change")
         old.changed = max(old.changed, chance)
     for old, new, chance in (own[0] for own in by_later(corrections)):
-        # "Sorry, I meant Tuesday" is about what it corrects.
-        is_brief = len(new.passage.text.encode()) <= _BRIEF_TURN_BYTES
-        if chance >= _SECOND_THOUGHT and is_brief and not _is_a_new_rule(new, old):
+        if chance >= _SECOND_THOUGHT and _is_about(new, old):
             new.need(old, "subject")
     _tie_echoes(statements)
 
 
 def _confirmed(plain: Sequence[Link], learned: Sequence[Link]) -> set[tuple[Candidate, Candidate]]:
-    """A change is clear when the words show it, the speaker announces it, and the learned model agrees."""
+    """A change is clear when the words show it, the speaker announces it, and a learned model agrees."""
     announced = {(old, new) for old, new, _ in plain if new.language.change.search(new.said)}
-    return announced & {(old, new) for old, new, chance in learned if chance >= _PLAIN_UPDATE}
+    likely = {(old, new) for old, new, chance in learned if chance >= _PLAIN_UPDATE}
+    same_area = {(old, new) for old, new in announced if old.area == new.area}
+    return announced & likely | {pair for pair in same_area if min(one.situation for one in pair) >= _PLAIN_UPDATE}
 
 
 def _second_thoughts(stated: Sequence[Candidate]) -> Iterator[Link]:
@@ -117,12 +114,12 @@ def _tie_echoes(statements: Sequence[Candidate]) -> None:
             said += [statement] if statement.needed_for("change") else []
             continue
         for original in said:
-            if _values(original) & statement.claim.terms:
+            if values_of(original) & statement.claim.terms:
                 for new in original.needed_for("change"):
                     statement.need(new, "change")
 
 
-def _values(statement: Candidate) -> set[str]:
+def values_of(statement: Candidate) -> set[str]:
     return {term for term in statement.claim.terms if term[0].isdigit()} | statement.claim.names
 
 
@@ -139,7 +136,7 @@ def _by_turn(links: Sequence[Link]) -> Iterator[Link]:
 def _may_correct(old: Candidate, new: Candidate) -> bool:
     """An assistant corrects only itself."""
     entitled = new.speaker == old.speaker or new.passage.is_tool or not new.passage.is_machine
-    return entitled and (new.signals.change >= _SIGNAL or _has_a_value(new))
+    return entitled and (new.signals.change >= _SIGNAL or (_has_a_value(new) and _has_a_value(old)))
 
 
 def _is_enough(old: Candidate, new: Candidate, chance: float) -> bool:
@@ -201,78 +198,10 @@ def _may_be_news(statement: Candidate) -> bool:
     return statement.signals.fact >= 0.5 or _has_a_value(statement) or unknown
 
 
-class _Lookup:
-    """Finds statements by their words, so that a request to forget need not read them all."""
-
-    def __init__(self, statements: Sequence[Candidate]) -> None:
-        self.statements = statements
-
-    @cached_property
-    def by_term(self) -> dict[str, list[int]]:
-        """The positions of the statements that have each term."""
-        found = defaultdict(list)
-        for at, statement in enumerate(self.statements):
-            for term in statement.claim.terms:
-                found[term].append(at)
-        return found
-
-    @cached_property
-    def by_wording(self) -> dict[str, list[Candidate]]:
-        found = defaultdict(list)
-        for statement in self.statements:
-            found[statement.said].append(statement)
-        return found
-
-    @cached_property
-    def replies_by_term(self) -> dict[str, list[Candidate]]:
-        found = defaultdict(list)
-        for reply in (statement for statement in self.statements if statement.passage.is_machine):
-            for term in reply.claim.terms:
-                found[term].append(reply)
-        return found
-
-
-def withdraw_forgotten(statements: Sequence[Candidate], links: Sequence[Link]) -> None:
-    """A request to forget takes itself and its fact out of the memory, with the assistant's repeats of the fact."""
-    lookup = _Lookup(statements)
-    named = [link for at, request in enumerate(statements) if _asks_to_forget(request) for link in _named(lookup, at)]
-    for own in by_later([link for link in (*links, *named) if not link[1].passage.is_machine]):
-        likeliest, request, best = own[0]
-        if _asks_to_forget(request) and best >= _FORGOTTEN:
-            request.withdrawn = True
-            for fact in (fact for fact, _, chance in own if chance >= _FORGOTTEN and not fact.passage.pinned):
-                for telling in _tellings(fact, request, lookup):
-                    telling.withdrawn, telling.needs[request] = True, "change"
-        elif best >= _MAY_BE_FORGOTTEN and request.signals.forgetting >= _ASKS_TO_FORGET:
-            likeliest.need(request, "frame")
-
-
-def _asks_to_forget(statement: Candidate) -> bool:
-    """Both the learned signal and the language's own words must say so, unless the signal is nearly certain."""
-    chance = statement.signals.forgetting
-    return chance >= _PLAINLY_ASKS or (chance >= _ASKS_TO_FORGET and statement.language.forget.search(statement.said))
-
-
-def _named(lookup: _Lookup, at: int) -> Iterator[Link]:
-    """The earlier statements that have every term of what a request names, as in "forget my door code"."""
-    request = lookup.statements[at]
-    said, found = request.said.lower(), request.language.forget.pattern.search(request.said.lower())
-    # What is to be forgotten stands after the verb or, in a language that puts the verb last, before it.
-    named = frozenset((terms(said[found.end() :].partition(",")[0]) or terms(said[: found.start()])) if found else ())
-    if len(named) >= 2:
-        holders = min((lookup.by_term[term] for term in named), key=len)
-        for fact in (lookup.statements[earlier] for earlier in holders if earlier < at):
-            if fact.speaker == request.speaker and named <= fact.claim.terms:
-                yield fact, request, 1.0
-
-
-def _tellings(fact: Candidate, request: Candidate, lookup: _Lookup) -> Iterator[Candidate]:
-    yield from (one for one in lookup.by_wording[fact.said] if one.order < request.order and not one.passage.pinned)
-    for reply in (reply for term in _values(fact) for reply in lookup.replies_by_term[term]):
-        if any(reply.passage.shares_a_sitting(one.passage) for one in (fact, request)):
-            yield reply
-
-
-def _is_a_new_rule(new: Candidate, old: Candidate) -> bool:
-    """A new rule can sound like a correction, but one that is clear alone is not about the fact before it."""
-    return new.signals.standing >= _A_RULE and new.signals.dependent < _CLEAR and old.signals.standing < _NO_RULE
+def _is_about(new: Candidate, old: Candidate) -> bool:
+    """A brief correction, such as "Sorry, I meant Tuesday", has the subject of what it corrects."""
+    clear = new.signals.dependent < _CLEAR
+    # A new rule can sound like a correction, but one that is clear alone is not about the fact before it.
+    a_new_rule = clear and new.signals.standing >= _A_RULE and old.signals.standing < _NO_RULE
+    own_subject = clear and len(new.claim.terms) > _BARE_TERMS and not new.language.change.search(new.passage.text)
+    return len(new.passage.text.encode()) <= _BRIEF_TURN_BYTES and not (a_new_rule or own_subject)

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.changes import tie_changes, withdraw_forgotten
+from memfold_engine.compression.changes import tie_changes
+from memfold_engine.compression.forgetting import withdraw_forgotten
 from memfold_engine.compression.leads import tie_leads
 from memfold_engine.compression.learned.links import Link, by_later, find_links
 from memfold_engine.compression.subjects import is_a_remark, tie_subjects
