@@ -1,42 +1,43 @@
-// Calls to the server. The key is kept for this tab only.
+// Calls to the server.
 
-// A page uses one key for its whole life. Another key may be another tenant's, where the same names mean other people,
-// so typing one loads the page afresh, and no request or button of the old page is carried over.
-const key = sessionStorage.getItem("key");
-const dialog = document.getElementById("unlock");
+import { demandKey, key } from "./key.js";
 
-function askForKey() {
-  const field = document.getElementById("key");
-  const reason = key ? "That key is unknown or revoked, so the request was not carried out." : "It is kept in this tab, until you close it.";
-  document.getElementById("unlock-reason").textContent = reason;
-  dialog.onclose = () => {
-    // A key is printable ASCII, and a header cannot hold other characters.
-    sessionStorage.setItem("key", field.value.replace(/[^ -~]/g, "").trim());
-    location.reload();
-  };
-  if (!dialog.open) dialog.showModal();
+// memfold understood the request and refused it, so sending it again would not help.
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
 }
 
-export async function call(method, path, body) {
+export async function call(method, path, body, seconds = 60) {
   const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...(body && { "Content-Type": "application/json" }) };
-  const reply = await fetch(path, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
-    throw new Error("Cannot reach the server. Is memfold serve running?");
+  const signal = AbortSignal.timeout(seconds * 1000);
+  const reply = await fetch(path, { method, headers, body: body && JSON.stringify(body), cache: "no-store", signal }).catch(() => {
+    throw new Error(signal.aborted ? `The server did not answer within ${seconds} seconds.` : "The server cannot be reached.");
   });
+  if (reply.status === 204) return null;
   if (reply.status === 401) {
-    askForKey();
+    demandKey();
     return new Promise(() => {}); // This promise never settles, because the page is about to reload.
   }
-  if (!reply.ok) throw Object.assign(new Error((await reply.json()).detail), { status: reply.status });
-  return reply.status === 204 ? null : reply.json();
+  // A proxy in front of the server answers with a page of its own while the server is down.
+  const content = await reply.json().catch(() => null);
+  if (reply.ok && content) return content;
+  if (!content?.code) throw new Error(`The server cannot be reached: the reply (HTTP ${reply.status}) was not memfold's.`);
+  throw reply.status < 500 ? new Refusal(content.detail, reply.status) : new Error(content.detail);
 }
 
-export function get(path, query = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one]));
-  return call("GET", `${path}?${new URLSearchParams(pairs)}`);
+// Empty values are left out, and a list repeats its name.
+export function withQuery(path, query = {}) {
+  const pairs = Object.entries(query).flatMap(([name, value]) => [value || []].flat().map((one) => [name, one]));
+  return `${path}?${new URLSearchParams(pairs)}`;
 }
+
+export const get = (path, query) => call("GET", withQuery(path, query));
 
 // A browser resolves "." and ".." even when they are encoded, so such a name would reach another route.
 export function segment(name) {
-  if (name === "." || name === "..") throw new Error(`A browser cannot address "${name}". Use the command line.`);
+  if (name === "." || name === "..") throw new Refusal(`A browser cannot address "${name}". Use the command line.`);
   return encodeURIComponent(name);
 }

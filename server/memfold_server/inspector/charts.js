@@ -1,13 +1,14 @@
 // The topic map and the token chart.
 
-import { counted, hue, moment, number, svg } from "./dom.js";
+import { hue, svg } from "./dom.js";
+import { counted, moment, number } from "./format.js";
 
 // Starts each bubble at its topic's place on the map, then moves the bubbles until none overlap.
 function settle(topics, width, height) {
   const total = topics.reduce((sum, topic) => sum + topic.tokens, 0);
   const bubbles = topics.map((topic, at) => ({
     topic,
-    r: Math.min(height / 2.4, Math.max(25, Math.sqrt((topic.tokens / total) * width * height * 0.17))),
+    r: Math.min(height / 2.4, Math.max(topics.length > 12 ? 25 : 31, Math.sqrt((topic.tokens / total) * width * height * 0.17))),
     x: width * (0.5 + 0.4 * topic.x) + at * 0.01,
     y: height * (0.5 + 0.4 * topic.y) + (at % 3) * 0.01,
   }));
@@ -37,7 +38,7 @@ function bubbleLabel({ topic, r, x, y }) {
 }
 
 export function topicMap(topics, width, chosen, linkTo) {
-  const height = topics.length > 12 && width < 420 ? 380 : 260;
+  const height = topics.length <= 12 ? 230 : width < 420 ? 380 : 280;
   const bubbles = settle(topics, width, height).map((bubble) => {
     const { topic, r, x, y } = bubble;
     const dimmed = chosen && chosen !== topic.id ? "dimmed" : "";
@@ -58,7 +59,7 @@ function roundStep(most) {
 }
 
 export function tokenChart(oldestFirst, width) {
-  const [height, left, right, top, bottom] = [236, 52, width - 14, 10, 212];
+  const [height, left, right, top, bottom] = [206, 52, width - 14, 10, 182];
   const most = Math.max(4, ...oldestFirst.flatMap((version) => [version.source_tokens, version.budget]));
   const step = roundStep(most);
   const ticks = Array.from({ length: Math.ceil(most / step) + 1 }, (_, at) => at * step);
