@@ -1,6 +1,7 @@
 import pytest
 
 from tests.meaning.histories import compressed, sittings
+from tests.support.engines import example_chat
 
 RULE = "From now on, always answer me in short bullet points."
 
@@ -45,3 +46,10 @@ def test_only_the_user_sets_a_rule(memory, source, budget):
     context = compressed(memory, sittings([{"text": RULE, **source}, *["Okay, thanks a lot!"] * 40], others=5), budget)
     assert "bullet points" in context.text
     assert "bullet points" not in standing(context)
+
+
+def test_a_figure_that_shares_a_turn_with_a_preference_is_not_standing(memory):
+    memory.send(example_chat())
+    memory.compress(2000)
+    salary = [note for note in memory.context().notes if "£41,000" in note.text]
+    assert [note.part for note in salary] == ["body"]

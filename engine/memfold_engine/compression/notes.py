@@ -25,6 +25,8 @@ def grouped(taken: Iterable[Candidate]) -> list[list[Candidate]]:
             candidate.signals.dependent, candidate.signals.standing
         ) >= _GOES_ON
         beside = any(one.standing and one.passage is candidate.passage for one in candidate.needed_for("subject"))
+        # A figure further on, such as a salary, is a fact that may change, and no part of the rule.
+        beside &= not candidate.claim.numbers
         groups[note_of(candidate), candidate.standing or follows or beside].append(candidate)
     return [sorted(group, key=lambda candidate: candidate.order) for group in groups.values()]
 
