@@ -30,6 +30,14 @@ def test_the_memory_is_the_one_that_no_llm_gives(paused, make_engine):
     assert paused.context().text == without.context().text
 
 
+def test_turns_that_are_copied_with_their_greetings_are_not_kept_as_items(make_engine, llm):
+    llm.script = lambda request: facts(*(fact(line[-1], line[0]) for line in lines_of(request)))
+    memory = Memory(make_engine(llm_url=llm.url))
+    memory.send([{"text": f"Thanks! I counted {n} herons at the weir.", "speaker": "Ana"} for n in range(20, 60)])
+    assert memory.compress(150).cost.notes_refused.keys() == {"copied"}
+    assert not any(note.item for note in memory.context().notes)
+
+
 def test_requests_stop_after_three_useless_replies_and_the_status_says_so(paused, llm):
     paused.send([{"text": f"I counted {n} herons at Fairburn Ings.", "role": "user"} for n in range(60)])
     assert paused.work()

@@ -120,6 +120,11 @@ def _unsupported(item: _Item) -> bool:
     return not item.shares(item.said) and all(known.isdisjoint(readings) for readings in stated_numbers(item.text))
 
 
+def _copied(item: _Item) -> bool:
+    """A small model may copy a turn, greeting and all. An extract of that turn says the same in fewer tokens."""
+    return item.text in item.said and language_of(item.said).without_greeting(item.text, ()) != item.text
+
+
 def _instruction(item: _Item) -> bool:
     """A source gives the model an order. An extract may quote the order, but an item must not draw on it."""
     orders, rest = [], []
@@ -136,6 +141,7 @@ CHECKS: dict[str, Callable[[_Item], bool]] = {
     "number": _number,
     "name": _name,
     "unsupported": _unsupported,
+    "copied": _copied,
     "instruction": _instruction,
 }
 
