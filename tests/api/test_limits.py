@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memfold_engine.ingest import stream_entries
-from memfold_engine.storage import events
+from memfold_engine.storage import history
 from memfold_engine.storage.stream import StreamEntry
 from memfold_schemas import limits
 from tests.support.apps import client_of
@@ -68,7 +68,7 @@ def test_a_refusal_of_very_many_faults_is_short(engine):
 
 
 def test_long_events_end_a_page_early_and_the_cursor_goes_on(each_memory, monkeypatch):
-    monkeypatch.setattr(events, "PAGE_CHARACTERS", 250)
+    monkeypatch.setattr(history, "PAGE_CHARACTERS", 250)
     each_memory.send({"text": "x" * 100} for _ in range(3))
     http = client_of(each_memory.engine)
     first = http.get(f"{USER}/events").json()
