@@ -2,13 +2,14 @@
 
 import json
 import re
-import threading
 import zlib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.threaded import ThreadedServer
 
-class ScriptedEmbedder:
+
+class ScriptedEmbedder(ThreadedServer):
     """Another `model` or `size` gives other vectors. `status(texts)` is the HTTP status of each reply."""
 
     def __init__(self):
@@ -22,14 +23,6 @@ class ScriptedEmbedder:
         for word in re.findall(r"\w+", text.lower()):
             vector[zlib.crc32(f"{word} {self.model}".encode()) % 1009 % self.size] += 1
         return vector
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from memfold_engine.text.claims import claim_of
+from tests.support.threaded import ThreadedServer
 
 MODEL = "scripted/model"
 _LINE = re.compile(r"^\[(\d+)\] (?:([^:\n]+): )?(.*)$", re.MULTILINE)
@@ -69,7 +70,7 @@ def verdicts(request, doubts=lambda text: False):
     return json.dumps(answers)
 
 
-class ScriptedLlm:
+class ScriptedLlm(ThreadedServer):
     """`script(request)` gives the content of a reply, or a (status, body) pair. `hang` holds every reply back.
 
     Requests to judge items are answered by `judge`, and are listed in `judged` and not in `requests`.
@@ -104,14 +105,9 @@ class ScriptedLlm:
         reply = (self.judge if judging else self.script)(request)
         return reply if isinstance(reply, tuple) else completion(reply)
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.wake()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -6,10 +6,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
+from tests.support.threaded import ThreadedServer
+
 _BAD_GATEWAY = httpx.Response(502, html="<html><body><h1>502 Bad Gateway</h1></body></html>")
 
 
-class Relay:
+class Relay(ThreadedServer):
     """While `broken` is true, every request gets a page of HTML with the status 502."""
 
     def __init__(self, upstream):
@@ -39,13 +41,8 @@ class Relay:
         self.seen.append(line)
         return reply
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
         self._client.close()
 
 

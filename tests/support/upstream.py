@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from tests.support.llm import MODEL, completion
+from tests.support.threaded import ThreadedServer
 
 DONE = b"data: [DONE]\n\n"
 UNTIL_THE_PROXY_LEAVES, CUT = object(), object()
@@ -63,19 +64,11 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-class ScriptedUpstream:
+class ScriptedUpstream(ThreadedServer):
     def __init__(self):
         self.script, self.seen, self.left = saying("Noted."), [], threading.Event()
         self._server = _Server(("127.0.0.1", 0), type("Handler", (_Handler,), {"upstream": self}))
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

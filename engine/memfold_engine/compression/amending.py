@@ -49,13 +49,13 @@ def amend(
         return None
     scores = sorted(plan.selection.score(held[entry]) for entry in _sample(staying) if held.get(entry))
     plan.selection.settle(statement for own in held.values() for statement in own)
-    needed = {key for entry in staying for key in entry.needs} & {e.key for e in notes if e.note.part == "recent"}
+    offered = {entry.key for entry in notes if entry.note.part == "recent"}
+    needed = {key for entry in staying for key in entry.needs} & offered
     needs = {entry: [o for one in own for o in one.needs if o.passage.seq >= first_new] for entry, own in held.items()}
     still_said = _held([entry for entry in notes if entry.key in needed], plan.candidates)
     for statement in (one for own in (*needs.values(), *still_said.values()) for one in own):
         if not (plan.selection.has(statement) or plan.selection.take(statement, budget)):
             return None
-    offered = {entry.key for entry in notes if entry.note.part == "recent"}
     others = {p.key for p in material.passages if p.seq < first_new and p.key not in offered}
     first = plan.add_to_a_version(others, least=scores[int(_CLEARLY_BETTER * len(scores))] if scores else 0)
     amended = [_needing(entry, needs.get(entry, ())) for entry in staying]

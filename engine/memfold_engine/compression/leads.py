@@ -8,7 +8,7 @@ from memfold_engine.compression.subjects import has_a_name, telling_terms
 from memfold_engine.values import Passage
 
 # A sitting has moved on after this many turns.
-_TURNS = 14
+LEAD_TURNS = 14
 # A statement says enough by itself if it is this long, or if it has a name and seems to depend on nothing.
 _ENOUGH_BYTES, _CLEAR = 100, 0.25
 _A_FACT, _A_RULE = 0.1, 0.3
@@ -39,7 +39,7 @@ def _sittings(of_passage: Mapping[Passage, Sequence[Candidate]]) -> Iterator[lis
             latest[passage.conversation] = own
         own.append(passage)
     for own in sittings:
-        yield [turn for turn in own[: 2 * _TURNS] if abs(turn.seq - own[0].seq) <= _TURNS]
+        yield [turn for turn in own[: 2 * LEAD_TURNS] if abs(turn.seq - own[0].seq) <= LEAD_TURNS]
 
 
 def _leads(opening: Sequence[Candidate], later: Sequence[Candidate]) -> list[Candidate]:

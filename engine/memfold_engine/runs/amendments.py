@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from memfold_engine.compression.amending import amend, keys_to_read
 from memfold_engine.compression.folding import Folded
+from memfold_engine.compression.leads import LEAD_TURNS
 from memfold_engine.compression.learned.weights import knows_model
 from memfold_engine.compression.topics import Topics, join_nearest
 from memfold_engine.runs.gathering import gather
@@ -16,8 +17,6 @@ from memfold_engine.values import Entry, seq_of
 _FEWEST_NOTES, _MOST_NEW = 40, 0.25
 # An amendment only adds to the pool, so it may not go on for ever between two clusterings.
 _MOST_SINCE_CLUSTERING = 1000
-# The opening of a sitting gives its later turns their subject.
-_TURNS_BEFORE = 14
 
 
 def amended(lease: Lease, pool: Pool, labels: dict[int, str], end: int) -> tuple[Folded, Pool] | None:
@@ -31,8 +30,9 @@ def amended(lease: Lease, pool: Pool, labels: dict[int, str], end: int) -> tuple
     if not new or any(passage.replaced_by for passage in new):
         return None
     keys = keys_to_read(noted, new, knows_model(engine.model.probe))
+    # The opening of a sitting gives its later turns their subject.
     goes_on = any(passage.previous and passage.previous <= pool.through_seq for passage in new)
-    keys |= {key for key in pool.topics if seq_of(key) > pool.through_seq - _TURNS_BEFORE and goes_on}
+    keys |= {key for key in pool.topics if seq_of(key) > pool.through_seq - LEAD_TURNS and goes_on}
     material = gather(engine, user.id, Pool(pool.through_seq, budget, False, dict.fromkeys(keys)), end, last=False)
     topics = Topics({key: topic for key, topic in pool.topics.items() if topic}, labels)
     join_nearest(topics, new, [(entry.note.topic_id, entry.vector) for entry in noted])
