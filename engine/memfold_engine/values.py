@@ -78,31 +78,23 @@ class Passage:
     metadata: str | None = None
     """The event's metadata as JSON. Only recall and the indexer read it from SQL."""
     matched: Matched = Matched()  # noqa: RUF009 - it cannot change.
+    analysis: str = ""
+    """Its sentences as a run stored them, if one has."""
 
-    @property
-    def seq(self) -> int:
-        return self.key >> PART_BITS
+    # These follow from the fields above. Linking reads them so often that properties would be slow.
+    seq: int = field(init=False)
+    part: int = field(init=False)
+    order: tuple[datetime, int] = field(init=False)
+    is_machine: bool = field(init=False)
+    is_tool: bool = field(init=False)
+    is_user: bool = field(init=False)
+    """Whether the app says that the user wrote it. An event with no role may be a document or anyone's words."""
 
-    @property
-    def part(self) -> int:
-        return self.key - passage_key(self.seq)
-
-    @property
-    def is_machine(self) -> bool:
-        return is_machine(self.role or self.speaker)
-
-    @property
-    def is_tool(self) -> bool:
-        return (self.role or self.speaker or "").lower() in _TOOL_ROLES
-
-    @property
-    def is_user(self) -> bool:
-        """Whether the app says that the user wrote it. An event with no role may be a document or anyone's words."""
-        return (self.role or self.speaker or "").lower() in _USER_ROLES
-
-    @property
-    def order(self) -> tuple[datetime, int]:
-        return self.time, self.key
+    def __post_init__(self) -> None:
+        self.seq, self.part = divmod(self.key, 1 << PART_BITS)
+        self.order = self.time, self.key
+        role = (self.role or self.speaker or "").lower()
+        self.is_machine, self.is_tool, self.is_user = role in _MACHINE_ROLES, role in _TOOL_ROLES, role in _USER_ROLES
 
     def shares_a_sitting(self, other: "Passage") -> bool:
         pause = _PAUSE_IN_A_CONVERSATION if self.conversation else PAUSE

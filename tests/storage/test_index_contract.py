@@ -155,3 +155,10 @@ def test_an_embedded_index_from_before_times_were_indexed_gains_that_and_finds_t
     assert "time" in index._shard.info().payload_schema
     assert list(search(index, since=day(2), until=day(4)).dense) == list(before.dense) == [2, 3]
     index.close()
+
+
+@pytest.mark.parametrize("since", [1, 8, 20, 27, 29])
+def test_the_few_best_since_a_time_are_found_however_many_earlier_points_beat_them(index, since):
+    index.upsert(ANA, [point(on, "tea" + " and" * on, lean=on / 10, on=on) for on in range(1, 29)])
+    hits = search(index, "tea", limit=3, since=day(since))
+    assert list(hits.dense) == list(hits.sparse) == list(range(since, 29))[:3]

@@ -72,9 +72,10 @@ class Candidate:
     topic: int | None = None
     period: Period = "day"
 
-    @property
-    def passage(self) -> Passage:
-        return self.supports[0]
+    passage: Passage = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.passage = self.supports[0]
 
     @property
     def repeats(self) -> list[Passage]:

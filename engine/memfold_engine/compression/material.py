@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
+from memfold_engine.compression.analysis import sentences_of
 from memfold_engine.compression.answers import with_question
 from memfold_engine.compression.candidates import Candidate
 from memfold_engine.compression.digests import set_periods
@@ -114,13 +115,10 @@ def statements_of(
     passages: Sequence[Passage], preceding: dict[int, Passage], known_model: bool, split: bool = True
 ) -> list[Candidate]:
     """The statements of passages that are oldest first, with what each needs. `split` cuts sentences into clauses."""
-    speakers = {passage.speaker for passage in passages if passage.speaker}
-    # An event that has just arrived does not know the one before it yet.
-    turn_before = {passage: preceding.get(passage.previous or passage.seq - 1) for passage in passages}
-    listeners = {passage: _listeners(passage, before, speakers) for passage, before in turn_before.items()}
+    cut = extracts_of if split else sentences_of
     of_key: dict[int, list[Candidate]] = {}
-    for passage, own in extracts_of(listeners, known_model, split).items():
-        before = turn_before[passage]
+    for passage, own in cut(listeners_of(passages, preceding), known_model).items():
+        before = _turn_before(passage, preceding)
         if before and not before.replaced_by:
             own = with_question(passage, own, before, of_key.get(before.key, ()))
         of_key[passage.key] = own
@@ -135,6 +133,17 @@ def statements_of(
         _free_from_the_withdrawn(statement)
         _free_from_look_alikes(statement)
     return found
+
+
+def listeners_of(passages: Sequence[Passage], preceding: dict[int, Passage]) -> dict[Passage, list[str]]:
+    """For each passage, the names that its greeting may use."""
+    speakers = {passage.speaker for passage in passages if passage.speaker}
+    return {passage: _listeners(passage, _turn_before(passage, preceding), speakers) for passage in passages}
+
+
+def _turn_before(passage: Passage, preceding: dict[int, Passage]) -> Passage | None:
+    # An event that has just arrived does not know the one before it yet.
+    return preceding.get(passage.previous or passage.seq - 1)
 
 
 def _listeners(passage: Passage, before: Passage | None, speakers: Collection[str]) -> list[str]:
@@ -172,4 +181,5 @@ def _keep_short_passages_whole(candidates: Sequence[Candidate], budget: int) -> 
 def _joined(pieces: Sequence[Passage]) -> Passage:
     if len(pieces) == 1:
         return pieces[0]
-    return replace(pieces[0], text="".join(p.text for p in pieces), parts=1, vector=centre([p.vector for p in pieces]))
+    text, vector = "".join(p.text for p in pieces), centre([p.vector for p in pieces])
+    return replace(pieces[0], text=text, parts=1, vector=vector, analysis="")

@@ -1,6 +1,6 @@
 """Changes that show in single statements, with no model of pairs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -32,10 +32,10 @@ def _by_words(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
         if len(new.claim.subject) > _MOST_TERMS:
             continue
         lists = [earlier[new.speaker, term] for term in new.claim.subject]
-        sharing = {before for sharers in lists if len(sharers) <= _MOST_SHARING for before in sharers}
-        if not (new.claim.numbers or new.claim.negated):
-            sharing = {before for before in sharing if oldest_first[before].claim.negated}
-        yield from ((before, at) for before in sharing if _changes(new, oldest_first[before]))
+        for before in {before for sharers in lists if len(sharers) <= _MOST_SHARING for before in sharers}:
+            old = oldest_first[before]
+            if (new.claim.numbers or new.claim.negated or old.claim.negated) and _changes(new, old):
+                yield before, at
         for sharers in lists:
             sharers.append(at)
 
@@ -79,12 +79,14 @@ def _announced(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
 def naming_the_old(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
     """A statement that announces a change and names a rare thing, as "we'll swap the oak" does, may change its fact."""
     holders: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    uses = Counter(term for one in oldest_first for term in one.claim.terms)
+    shared = {term for term, count in uses.items() if count > 1}
     for at, new in enumerate(oldest_first):
-        if new.signals.fact < _A_FACT or len(new.claim.terms) > _MOST_TERMS:
+        if new.signals.fact < _A_FACT or len(new.claim.terms) > _MOST_TERMS or shared.isdisjoint(new.claim.terms):
             continue
         rare = {t for w in words(new.said) if w.isalpha() and zipf(w, new.language) <= _RARE for t in terms_of_word(w)}
         lists = [holders[new.speaker, term] for term in sorted(rare - new.claim.names)]
-        if new.language.change.search(new.said):
+        if any(lists) and new.language.change.search(new.said):
             named = (before for own in lists if len(own) <= _FEW_HOLDERS for before in own)
             yield from ((before, at) for before in named if oldest_first[before].passage.event != new.passage.event)
         for own in lists:

@@ -39,6 +39,7 @@ def _take_back_set_aside(engine: Engine, connection: sa.Connection) -> None:
         if user := users.get(connection, user_id, lock=True):
             strikes.clear_set_aside(connection, user_id)
             user.embedded_seq, user.indexed_seq = min(user.embedded_seq, seq - 1), min(user.indexed_seq, seq - 1)
+            user.analysed_seq = min(user.analysed_seq, seq - 1)
             # Earlier runs skipped these events, so the pool is reset and the next run reads the whole history.
             passages.save_pool(connection, user_id, Pool(topics=passages.load_pool(connection, user_id).topics))
             leases.revoke(connection, user)

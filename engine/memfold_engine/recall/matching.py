@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from memfold_engine.compression.analysis import terms_of
 from memfold_engine.recall.query import Query
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.frequencies import zipf
@@ -37,8 +38,9 @@ def by_words(query: Query, entries: Sequence[Entry]) -> Vector:
 
 
 def _terms(entry: Entry) -> frozenset[str]:
-    own = claim_of(entry.note.text).terms
-    return own | entry.passage.matched.terms if entry.passage and entry.passage.matched.terms else own
+    if not (passage := entry.passage):
+        return claim_of(entry.note.text).terms
+    return terms_of(passage) | passage.matched.terms if passage.matched.terms else terms_of(passage)
 
 
 def _rarity(query: Query) -> dict[str, float]:

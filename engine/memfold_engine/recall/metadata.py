@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from memfold_engine.text.claims import claim_of
+from memfold_engine.compression.analysis import terms_of
 from memfold_engine.text.metadata import excerpts, shown, text_values
 from memfold_engine.text.words import normalise, terms
 from memfold_engine.values import Matched, Passage
@@ -23,7 +23,7 @@ def match_metadata(asked: Iterable[str], passages: Iterable[Passage]) -> None:
     """Set `matched` on each event's first passage, which stands for the event's metadata."""
     wanted = frozenset(asked)
     for passage in passages:
-        if passage.metadata and not passage.part and (lacking := wanted - claim_of(passage.text).terms):
+        if passage.metadata and not passage.part and (lacking := wanted - terms_of(passage)):
             passage.matched = _matched(passage.metadata, lacking)
 
 

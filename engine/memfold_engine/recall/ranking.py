@@ -65,16 +65,15 @@ def _worth_showing(ranked: list[Entry]) -> list[Entry]:
 def _from_neighbours(entries: Sequence[Entry], own: Vector) -> Vector:
     """An answer often shares no word with the query, while the turn that asked for it does."""
     usual = float(own.mean())
-    best: dict[tuple[str | None, int], tuple[float, str | None]] = {}
-    for entry, score in sorted(zip(entries, own.tolist(), strict=True), key=lambda pair: pair[1]):
-        best[entry.conversation, seq_of(entry.key)] = max(0.0, score - usual), entry.note.speaker
-
-    def lent(entry: Entry, step: int) -> float:
-        score, speaker = best.get((entry.conversation, seq_of(entry.key) + step), (0.0, None))
-        return score if speaker != entry.note.speaker else 0.0
-
-    scores = [_FROM_TURN_BEFORE * lent(entry, -1) + _FROM_TURN_AFTER * lent(entry, 1) for entry in entries]
-    return np.array(scores, dtype=np.float32)
+    turns = [(entry.conversation, seq_of(entry.key), entry.note.speaker) for entry in entries]
+    best = {turns[at][:2]: at for at in np.argsort(own, kind="stable").tolist()}
+    scores = np.zeros(len(entries), dtype=np.float32)
+    for at, (conversation, seq, speaker) in enumerate(turns):
+        for step, share in ((-1, _FROM_TURN_BEFORE), (1, _FROM_TURN_AFTER)):
+            other = best.get((conversation, seq + step))
+            if other is not None and turns[other][2] != speaker:
+                scores[at] += share * max(0.0, own.item(other) - usual)
+    return scores
 
 
 def _by_speaker(query: Query, entries: Sequence[Entry]) -> Vector:

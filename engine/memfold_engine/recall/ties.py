@@ -6,8 +6,8 @@ from itertools import dropwhile, islice
 
 import numpy as np
 
+from memfold_engine.compression.analysis import is_analysed, sentences_of
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import extracts_of
 from memfold_engine.compression.material import statements_of
 from memfold_engine.values import Entry, Passage
 
@@ -45,10 +45,10 @@ class Ties:
         return self._statements[passage]
 
     def _cut_from(self, passage: Passage) -> None:
-        """A hit this far down is only cut, and its needs are not looked for. The next few are cut in the same call."""
+        """A hit this far down is only cut, and its needs are not looked for. Cutting several at once is quicker."""
         following = (p for p in dropwhile(lambda hit: hit is not passage, self._hits) if p not in self._statements)
-        uncut = dict.fromkeys([passage, *islice(following, _CUT_AT_ONCE)], ())
-        self._statements |= extracts_of(uncut, self._known_model, split=False)
+        uncut = dict.fromkeys([passage, *islice(following, 0 if is_analysed(passage) else _CUT_AT_ONCE)], ())
+        self._statements |= sentences_of(uncut, self._known_model)
         for one in uncut:
             for statement in self._statements[one]:
                 statement.withdrawn = bool(one.replaced_by)

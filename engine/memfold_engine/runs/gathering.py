@@ -31,7 +31,7 @@ def gather(engine: Engine, user_id: int, pool: Pool, end: int, last: bool) -> Ma
         found += passages.by_key(connection, user_id, cited - {passage.key for passage in found})
         return Material(
             passages=sorted(found, key=lambda passage: passage.order),
-            preceding=_preceding(connection, user_id, found),
+            preceding=preceding(connection, user_id, found),
             summaries=written,
             recent=recent,
             live=any(passage.seq in recent and now() - passage.time <= PAUSE for passage in found),
@@ -56,7 +56,7 @@ def _turns_before(connection: sa.Connection, user_id: int, found: list[Passage],
     return added
 
 
-def _preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:
+def preceding(connection: sa.Connection, user_id: int, found: Iterable[Passage]) -> dict[int, Passage]:
     """Return, by seq, the last passage of each event that comes just before one of these passages.
 
     It may hold the question that the later passage answers.

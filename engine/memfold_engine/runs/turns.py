@@ -19,6 +19,7 @@ from memfold_engine.embedding.passages import cut, embed, embed_through
 from memfold_engine.engine import Engine
 from memfold_engine.runs import leases, summarising
 from memfold_engine.runs.amendments import amended
+from memfold_engine.runs.analysing import Analysed, analyse_next
 from memfold_engine.runs.commit import commit
 from memfold_engine.runs.gathering import gather
 from memfold_engine.runs.leases import Lease, LeaseLost
@@ -26,7 +27,7 @@ from memfold_engine.runtime import metrics
 from memfold_engine.runtime.logs import explain, log
 from memfold_engine.storage import events, notes, passages, runs, users
 from memfold_engine.storage.passages import Pool
-from memfold_engine.storage.users import Owner
+from memfold_engine.storage.users import Owner, User
 from memfold_engine.triggers import has_churned
 from memfold_engine.values import Passage, seq_of
 from memfold_schemas.versions import Run, Trigger, Version
@@ -83,6 +84,7 @@ class _Turn:
         self.lease, self.engine, self.user, self.run = lease, lease.engine, lease.user, lease.run
         self.through, self.budget = self.run.through_seq or 0, self.run.budget or 0
         self.started = time.monotonic()
+        self.analysed: Analysed | None = None
 
     def take(self) -> None:
         pool, labels, end = self._plan()
@@ -90,6 +92,10 @@ class _Turn:
             return
         if self.run.attempts >= failing_events.FIRST_CAREFUL_ATTEMPT:
             self._set_aside_failing_events(pool.through_seq, end)
+        # A run that has failed once goes on without analyses, in case making them was what failed.
+        if self.run.attempts <= 1:
+            with metrics.STAGE.labels("select").time():
+                self.analysed = analyse_next(self.engine, self.user, end, _TURN_EVENTS, _TURN_TOKENS)
         last = end >= self.through
         recluster = last and self._needs_new_topics(pool)
         if last and not recluster and self.run.attempts <= 1 and self._amend(pool, labels, end):
@@ -105,7 +111,7 @@ class _Turn:
             folded = fold(material, topics, self.budget, self.engine.tokenizer.count)
         renamed = {number: label for number, label in topics.labels.items() if labels.get(number) != label}
         with metrics.STAGE.labels("commit").time(), self.lease.write() as (connection, user):
-            self._save_progress(connection, self._next_pool(end, material, topics, folded), renamed)
+            self._save_progress(connection, user, self._next_pool(end, material, topics, folded), renamed)
             if upgrade is None:
                 self.lease.give_way(user)
                 return
@@ -122,7 +128,7 @@ class _Turn:
             if not (found := amended(self.lease, pool, labels, end)):
                 return False
         with metrics.STAGE.labels("commit").time(), self.lease.write() as (connection, user):
-            self._save_progress(connection, found[1], {})
+            self._save_progress(connection, user, found[1], {})
             version = commit(self.lease, connection, user, found[0], reclustered=False)
             self.lease.finish(connection, user)
         _count_done(self.run.trigger, version)
@@ -175,7 +181,9 @@ class _Turn:
         complete = material.complete and len(folded.pool) == len(material.passages)
         return Pool(end, self.budget, complete, {key: topics.of_passage.get(key) for key in sorted(folded.pool)})
 
-    def _save_progress(self, connection: sa.Connection, pool: Pool, renamed: dict[int, str]) -> None:
+    def _save_progress(self, connection: sa.Connection, user: User, pool: Pool, renamed: dict[int, str]) -> None:
+        if self.analysed:
+            self.analysed.save(connection, user)
         passages.save_pool(connection, self.user.id, pool)
         notes.set_labels(connection, self.user.id, renamed)
         self.run.done_seq = pool.through_seq

@@ -12,7 +12,7 @@ import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
 from memfold_engine.runtime.logs import log
-from memfold_engine.storage import disk, edge_rewrite
+from memfold_engine.storage import disk, edge_rewrite, edge_search
 from memfold_engine.storage.events import Window
 from memfold_engine.storage.index import (
     DENSE,
@@ -21,12 +21,8 @@ from memfold_engine.storage.index import (
     Point,
     Shelf,
     batches,
-    hashed,
     number_of,
-    sparse_query,
-    time_range,
     user_of,
-    wanted_pairs,
 )
 from memfold_engine.values import Vector
 from memfold_schemas.errors import Misconfigured, Unavailable
@@ -37,6 +33,8 @@ _SPARE = "spare-"
 """How the name of a shard's copy starts, and the name of a shard that a copy has replaced."""
 # Edge holds Python's global lock while it works, which delays every request. So updates are kept small.
 _UPDATED_AT_ONCE = 100
+# A recall searches three times. On one thread, the later searches find the vectors in that core's cache.
+_SEARCH_THREADS = 1
 # Loading and deleting need a little free space. They still work below the level at which new points are refused.
 _LEAST_FREE_BYTES = disk.RESERVE_BYTES // 4
 
@@ -60,7 +58,7 @@ class EdgeIndex:
         self._remove_spares()
         if self._name_file.exists() and self._keep_if_room(_LEAST_FREE_BYTES):
             try:
-                self._shard = edge.EdgeShard.load(str(folder / "shard"))
+                self._shard = _load(folder / "shard")
             except Exception as error:  # noqa: BLE001
                 # The library raises nothing narrower. It will be rebuilt from SQL.
                 log("index_unreadable", logging.WARNING, error)
@@ -79,6 +77,7 @@ class EdgeIndex:
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
             # The outbox does the job of a write-ahead log, because its row stays until the points have been flushed.
             wal_enabled=False,
+            max_search_threads=_SEARCH_THREADS,
         )
         with self._writing, self._turn:
             self.destroy()
@@ -151,7 +150,7 @@ class EdgeIndex:
                     # After a crash between the two moves there is no shard, and it is rebuilt from SQL.
                     self._close_shard()
                     place.rename(old)
-                    self._shard = edge.EdgeShard.load(str(new.rename(place)))
+                    self._shard = _load(new.rename(place))
             except OSError as error:
                 self._scrub_failed = True
                 raise Unavailable(f"The index in {self._folder} could not be rewritten ({error}).") from error
@@ -165,7 +164,7 @@ class EdgeIndex:
         while True:
             with self._open() as shard:
                 records, offset = shard.scroll(
-                    edge.ScrollRequest(offset, _PAGE, _filter(shelf, Window()), with_payload=False)
+                    edge.ScrollRequest(offset, _PAGE, edge_search.within(shelf), with_payload=False)
                 )
             found.update(number_of(record.id) for record in records)
             if offset is None:
@@ -178,16 +177,8 @@ class EdgeIndex:
         return user_of(records[0].id) if records else None
 
     def search(self, shelf: Shelf, vector: Vector, terms: Sequence[str], window: Window, limit: int) -> Hits:
-        def nearest(query: Any, using: str, params: edge.SearchParams) -> edge.QueryRequest:
-            wanted = edge.Query.Nearest(query, using)
-            return edge.QueryRequest(limit, query=wanted, filter=_filter(shelf, window), params=params)
-
-        requests = [nearest(vector.tolist(), DENSE, edge.SearchParams(exact=True))]
-        if terms:
-            own_idf = edge.SearchParams(idf=edge.IdfParams(corpus=_filter(shelf, Window())))
-            requests.append(nearest(edge.SparseVector(*sparse_query(terms)), SPARSE, own_idf))
         with self._open() as shard:
-            return Hits.of(shard.query_batch(edge.QueryBatchRequest(requests)))
+            return edge_search.search(shard, shelf, vector, terms, window, limit)
 
     def close(self) -> None:
         with self._writing, self._turn:
@@ -236,11 +227,7 @@ class EdgeIndex:
                 raise Unavailable(f"The index in {self._folder} failed ({error}). Run `memfold reindex`.") from error
 
 
-def _filter(shelf: Shelf, window: Window) -> edge.Filter:
-    must: list[Any] = [edge.FieldCondition("shelf", match=edge.MatchValue(shelf.name))]
-    if window.conversation:
-        must.append(edge.FieldCondition("conversation", match=edge.MatchValue(hashed(window.conversation))))
-    if bounds := time_range(window):
-        must.append(edge.FieldCondition("time", range=edge.RangeFloat(**bounds)))
-    must += [edge.FieldCondition("pairs", match=edge.MatchAny(either)) for either in wanted_pairs(window)]
-    return edge.Filter(must=must)
+def _load(shard: Path) -> edge.EdgeShard:
+    # What the configuration leaves out stays as it was stored, but it must name a vector.
+    sparse = {SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)}
+    return edge.EdgeShard.load(str(shard), edge.EdgeConfig(sparse_vectors=sparse, max_search_threads=_SEARCH_THREADS))

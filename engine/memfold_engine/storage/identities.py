@@ -42,7 +42,7 @@ def replace_model(connection: sa.Connection, new: Model) -> None:
     connection.execute(embedding_model.delete())
     adopt_model(connection, new)
     connection.execute(queries.delete())
-    connection.execute(passages.update().values(vector=sa.literal(b"", sa.LargeBinary)))
+    connection.execute(passages.update().values(vector=sa.literal(b"", sa.LargeBinary), analysis=None))
     for table in (notes, summaries):
         connection.execute(table.update().values(vector=None))
 

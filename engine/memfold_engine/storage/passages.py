@@ -1,7 +1,7 @@
 """Queries on passages, and on the pool: those passages that a run chooses among."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
@@ -25,7 +25,7 @@ _PREVIOUS = (
     .scalar_subquery()
 )
 _USER = sa.bindparam("user_id", type_=sa.BigInteger)
-_OWN = sa.select(*passages.c["key", "seq", "text", "parts", "vector"]).where(passages.c.user_id == _USER)
+_OWN = sa.select(*passages.c["key", "seq", "text", "parts", "vector", "analysis"]).where(passages.c.user_id == _USER)
 _IN_RANGE = _OWN.where(passages.c.key.between(sa.bindparam("first"), sa.bindparam("last")))
 
 
@@ -46,7 +46,7 @@ def _select(sqlite: bool, by_key: bool, metadata: bool) -> sa.Select[*tuple[Any,
     facts = FACTS_AND_METADATA if metadata else FACTS
     told = sa.func.coalesce(piece.c.text, BODY).label("told"), _PREVIOUS.label("previous"), *facts
     same = (events.c.user_id == _USER) & (events.c.seq == piece.c.seq) & ~IS_SET_ASIDE
-    query = sa.select(*piece.c["key", "parts", "vector"])
+    query = sa.select(*piece.c["key", "parts", "vector", "analysis"])
     if sqlite:
         return query.add_columns(*told).select_from(source.outerjoin(events, same))
     event = sa.select(*told).where(same).correlate(piece).limit(1).lateral()
@@ -56,10 +56,11 @@ def _select(sqlite: bool, by_key: bool, metadata: bool) -> sa.Select[*tuple[Any,
 def _load(connection: sa.Connection, metadata: bool, **wanted: object) -> list[Passage]:
     found = []
     rows = connection.execute(_select(is_sqlite(connection), "keys" in wanted, metadata), wanted).all()
-    for key, parts, vector, text, previous, *facts in rows:
+    for key, parts, vector, analysis, text, previous, *facts in rows:
         if facts[0] is not None:
             passage = to_passage(key, text, facts)
             passage.parts, passage.vector, passage.previous = parts, vector, previous
+            passage.analysis = analysis or ""
             found.append(passage)
     return sorted(found, key=attrgetter("key"))
 
@@ -113,6 +114,12 @@ def _row(user_id: int, passage: Passage) -> Row:
         "awaits_llm": True,
         "summarised": False,
     }
+
+
+def set_analyses(connection: sa.Connection, user_id: int, by_key: Mapping[int, str]) -> None:
+    if by_key:
+        chosen = passages.update().where(passages.c.user_id == user_id, passages.c.key == sa.bindparam("passage"))
+        connection.execute(chosen, [{"passage": key, "analysis": text} for key, text in by_key.items()])
 
 
 def awaiting_llm(connection: sa.Connection, user_id: int, through: int, limit: int) -> list[int]:

@@ -60,11 +60,12 @@ users = Table(
     _key("id", BigInteger),
     *_required(Text, "tenant", "name"),
     *_required(BigInteger, "revision", "erasures", "events", "source_tokens", "new_events", "new_tokens"),
-    *_required(BigInteger, "last_seq", "embedded_seq", "indexed_seq", "folded_seq", "clustered_events", "last_note"),
+    *_required(BigInteger, "last_seq", "embedded_seq", "indexed_seq", "folded_seq", "analysed_seq"),
+    *_required(BigInteger, "clustered_events", "last_note"),
     *_required(Integer, "version_tokens", "llm_failures", "llm_refusals", "embedding_attempts"),
     *_required(Boolean, "held", "has_open_run", "uses_replaces"),
     *_optional(Integer, "version", "indexed_version", "target_tokens"),
-    *_optional(Text, "last_heading", "lease_token"),
+    *_optional(Text, "last_heading", "lease_token", "analysed_by"),
     *_optional(Moment, "last_event_at", "clustered_at", "crossed_at", "upgrade_at"),
     *_optional(Moment, "not_before", "due_at", "dispatched_until", "embedding_until"),
     UniqueConstraint("tenant", "name"),
@@ -124,6 +125,8 @@ passages = Table(
     *_required(Boolean, "awaits_llm"),
     # The items of a topic's summary stand for the passage, so its extracts only fill what they leave of a budget.
     *_required(Boolean, "summarised"),
+    # compression/analysis.py has the format. Null until a run has read the passage.
+    *_optional(Text, "analysis"),
     Index("ix_passages_awaiting", "user_id", "awaits_llm", "key", **_where("awaits_llm = true")),
 )
 

@@ -38,6 +38,9 @@ class User(Pressure):
     indexed_seq: int = 0
     folded_seq: int = 0
     """The last event that the current version stands for."""
+    analysed_seq: int = 0
+    analysed_by: str | None = None
+    """The edition of the analyses that the passages up to `analysed_seq` have."""
     last_note: int = 0
     last_heading: str | None = None
     version: int | None = None
@@ -178,7 +181,8 @@ def search(connection: sa.Connection, tenant: str, prefix: str, wanted: str, aft
 
 
 def forget_vectors(connection: sa.Connection) -> None:
-    connection.execute(users.update().values(embedded_seq=0, indexed_seq=0, indexed_version=None, embedding_until=None))
+    cursors = dict.fromkeys(("embedded_seq", "indexed_seq", "analysed_seq"), 0)
+    connection.execute(users.update().values(**cursors, indexed_version=None, embedding_until=None))
 
 
 def begin_embedding(connection: sa.Connection, user: User, patience: timedelta) -> bool:

@@ -22,21 +22,16 @@ class Claim:
     demand.
     """
 
-    def __init__(self, text: str) -> None:
-        found, language = words(text), any_language()
-        self._text = text
-        self._spelt_numbers = tuple(language.number_words[word] for word in language.number_words.keys() & found)
-        self.terms = frozenset(terms_of_words(found))
-        self.negated = not language.negations.isdisjoint(found) or (
-            not text.isascii() and language.negation.search(text)
-        )
+    def __init__(self, text: str, terms: frozenset[str], negated: bool) -> None:
+        self._text, self.terms, self.negated = text, terms, negated
 
     @cached_property
     def numbers(self) -> frozenset[str]:
         digits = (_THOUSANDS.sub("", number) for number in _NUMBER.findall(unicodedata.normalize("NFKC", self._text)))
-        return frozenset((*digits, *self._spelt_numbers))
+        spelt = any_language().number_words
+        return frozenset((*digits, *(spelt[word] for word in spelt.keys() & words(self._text))))
 
-    @cached_property
+    @property
     def subject(self) -> frozenset[str]:
         """The terms other than numbers."""
         return self.terms - self.numbers if self.numbers else self.terms
@@ -49,7 +44,9 @@ class Claim:
 
 @text_cache(20_000)
 def claim_of(text: str) -> Claim:
-    return Claim(text)
+    found, language = words(text), any_language()
+    negated = not language.negations.isdisjoint(found) or (not text.isascii() and language.negation.search(text))
+    return Claim(text, frozenset(terms_of_words(found)), negated)
 
 
 def own_day(text: str, said: datetime) -> date | None:

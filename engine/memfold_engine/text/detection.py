@@ -32,6 +32,15 @@ def language_of(text: str) -> Language:
     return _named(code) if is_sure else _guessed(code)
 
 
+def name_of(language: Language) -> str:
+    """The language's code, with a question mark if it is a guess."""
+    return language.code if language is _named(language.code) else f"{language.code}?"
+
+
+def language_named(name: str) -> Language:
+    return _guessed(name[:-1]) if name.endswith("?") else _named(name)
+
+
 @cache
 def _named(code: str) -> Language:
     return known_languages().get(code) or Language(code)

@@ -41,19 +41,23 @@ class Traits:
 
     def shared(self, earlier: Positions, later: Positions) -> Vector:
         """For each pair: how rare the terms are that both have, their share of each, and how their values differ."""
-        pairs = zip(earlier.tolist(), later.tolist(), strict=True)
-        rows = [self._shared(self.statements[first], self.statements[second]) for first, second in pairs]
-        return np.array(rows, dtype=np.float32).reshape(-1, 6)
+        rows = np.zeros((len(earlier), 6), dtype=np.float32)
+        claims = [one.claim for one in self.statements]
+        for row, (first, second) in enumerate(zip(earlier.tolist(), later.tolist(), strict=True)):
+            old, new = claims[first], claims[second]
+            if not old.terms.isdisjoint(new.terms):
+                rows[row, :5] = self._shared(self.statements[first], self.statements[second])
+            if old.numbers and not new.numbers <= old.numbers:
+                rows[row, 5] = 1
+        return rows
 
     def _shared(self, earlier: Candidate, later: Candidate) -> tuple[float, ...]:
         old, new = earlier.claim, later.claim
-        other_numbers = float(bool(old.numbers and new.numbers - old.numbers))
-        if not (both := old.terms & new.terms):
-            return 0.0, 0.0, 0.0, 0.0, 0.0, other_numbers
+        both = old.terms & new.terms
         rarities = [self._rarity(term, earlier) for term in both]
         shares = len(both) / len(old.terms), len(both) / len(new.terms)
         named = not both.isdisjoint(old.names | new.names)
-        return math.log1p(sum(rarities)), max(rarities) / 2, *shares, named, other_numbers
+        return math.log1p(sum(rarities)), max(rarities) / 2, *shares, named
 
     def _rarity(self, term: str, statement: Candidate) -> float:
         in_language = (
