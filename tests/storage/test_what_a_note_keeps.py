@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 
 from memfold_engine.storage import events, notes, versions
-from memfold_engine.storage.versions import StoredVersion
 from memfold_engine.values import passage_key, verbatim
 
 
@@ -20,9 +19,9 @@ def test_a_note_keeps_its_part_and_needs_and_is_shared_only_with_the_same_needs(
     each_memory.compress()
     user = each_memory.row()
     with each_memory.engine.database.write() as connection:
-        [number] = versions.share_notes(connection, user, None, [entry])
+        [number] = versions.share_notes(connection, user, {}, [entry])
         loaded = notes.load(connection, user.id, [number])[number]
-        current = StoredVersion(versions.get(connection, user.id, 1).summary, 3, [number])
+        current = {number: loaded}
         assert (loaded.note, loaded.needs) == (entry.note, entry.needs)
         assert versions.share_notes(connection, user, current, [entry]) == [number]
         assert versions.share_notes(connection, user, current, [replace(entry, needs=())]) != [number]

@@ -6,15 +6,14 @@ change or go on from, and a sample by which the new statements are ranked.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from memfold_engine.compression.analysis import areas_in
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import extracts
 from memfold_engine.compression.folding import Folded, Plan, packed
-from memfold_engine.compression.learned.situations import read_situations
 from memfold_engine.compression.material import Material
 from memfold_engine.compression.standing import find_standing
 from memfold_engine.compression.topics import Topics
@@ -28,13 +27,17 @@ _SAMPLE, _CLOSEST, _SHARING = 16, 2, 2
 _MOST_HOLDERS = 3
 # A new statement must be better than this share of the sample to take the place of the weakest notes.
 _CLEARLY_BETTER = 0.25
+_MAY_BE_A_SITUATION = A_SITUATION / 2
 
 
-def keys_to_read(notes: Sequence[Entry], new: Sequence[Passage], known_model: bool) -> set[int]:
-    """The keys of the notes whose passages an amendment reads. `notes` are the version's, most important first."""
+def keys_to_read(notes: Sequence[Entry], new: Sequence[Passage], analyses: Mapping[int, str]) -> set[int]:
+    """The keys of the notes whose passages an amendment reads.
+
+    `notes` are the version's, most important first. `analyses` has those of their passages and of the new ones, by key.
+    """
     said = [passage for passage in new if passage.is_tool or not passage.is_machine]
     recent = (entry for entry in notes if entry.note.part == "recent")
-    related = (*_closest(notes, said), *_sharing(notes, said), *_in_the_same_area(notes, said, known_model))
+    related = (*_closest(notes, said), *_sharing(notes, said), *_in_the_same_area(notes, said, analyses))
     return {entry.key for entry in (*recent, *related, *_sample(notes))}
 
 
@@ -86,19 +89,15 @@ def _sharing(notes: Sequence[Entry], said: Sequence[Passage]) -> Iterator[Entry]
         yield from (entry for entry, _ in Counter(own).most_common(_SHARING))
 
 
-def _in_the_same_area(notes: Sequence[Entry], said: Sequence[Passage], known_model: bool) -> list[Entry]:
+def _in_the_same_area(notes: Sequence[Entry], said: Sequence[Passage], analyses: Mapping[int, str]) -> Iterator[Entry]:
     """News of a job or a move may share no word, and little meaning, with the note that it outdates."""
-
-    def areas(passage: Passage) -> set[tuple[str | None, str]]:
-        read_situations(statements := extracts(passage, (), known_model, split=False), known_model)
-        return {(passage.speaker, one.area) for one in statements if one.situation >= A_SITUATION / 2}
-
-    told = {area for passage in said for area in areas(passage)}
-    speakers = {speaker for speaker, _ in told}
-    own = (entry for entry in notes if entry.note.speaker in speakers)
-    return [
-        e for e in own if told & areas(Passage(e.key, "", e.note.text, e.note.time, e.note.speaker, vector=e.vector))
-    ]
+    told = {
+        (passage.speaker, area) for passage in said for area in areas_in(analyses[passage.key], _MAY_BE_A_SITUATION)
+    }
+    for entry in notes if told else ():
+        areas = areas_in(analyses[entry.key], _MAY_BE_A_SITUATION)
+        if any((entry.note.speaker, area) in told for area in areas):
+            yield entry
 
 
 def _held(notes: Sequence[Entry], candidates: Sequence[Candidate]) -> dict[Entry, list[Candidate]]:

@@ -23,6 +23,8 @@ from memfold_engine.values import Passage
 # Raise this when the format changes, or when a text would be cut or worded differently. New weights need no change.
 _FORMAT = 1
 _DIGITS = 4
+# The place of a sentence's area among its fields. The chance of a situation is next.
+_AREA = 6
 
 
 @cache
@@ -45,6 +47,12 @@ def terms_of(passage: Passage) -> frozenset[str]:
 
 def is_analysed(passage: Passage) -> bool:
     return passage.analysis.startswith(edition())
+
+
+def areas_in(analysis: str, least: float) -> set[str]:
+    """The areas of life, such as the home or the job, whose situation a sentence tells with at least this chance."""
+    _, *rows = from_json(analysis.rpartition("\n")[2])
+    return {row[_AREA] for row in rows if row[_AREA + 1] >= least}
 
 
 def sentences_of(listeners: Mapping[Passage, Collection[str]], known_model: bool) -> dict[Passage, list[Candidate]]:

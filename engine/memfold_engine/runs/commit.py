@@ -1,23 +1,38 @@
 """Storing the result of a run as the user's next version."""
 
+from collections.abc import Mapping
+
 import sqlalchemy as sa
 
 from memfold_engine.compression.folding import Folded
 from memfold_engine.ingest import history_tokens
 from memfold_engine.runs.leases import Lease
-from memfold_engine.storage import events, outbox, versions
+from memfold_engine.storage import events, notes, outbox, versions
 from memfold_engine.storage.columns import now
 from memfold_engine.storage.users import User
 from memfold_engine.storage.versions import StoredVersion
+from memfold_engine.values import Entry
 from memfold_schemas.versions import Version
 
 
-def commit(lease: Lease, connection: sa.Connection, user: User, folded: Folded, reclustered: bool) -> Version:
-    """Return the locked user's current version afterwards. A run that changed nothing adds no version."""
+def commit(
+    lease: Lease,
+    connection: sa.Connection,
+    user: User,
+    folded: Folded,
+    reclustered: bool,
+    stored: Mapping[int, Entry] | None = None,
+) -> Version:
+    """Return the locked user's current version afterwards. A run that changed nothing adds no version.
+
+    `stored` are the current version's notes by number, if the run has read them already.
+    """
     engine, run = lease.engine, lease.run
     through, budget = run.through_seq or 0, run.budget or 0
     current = versions.get(connection, user.id, user.version)
-    numbers = versions.share_notes(connection, user, current, folded.entries)
+    if stored is None:
+        stored = notes.load(connection, user.id, current.notes if current else [])
+    numbers = versions.share_notes(connection, user, stored, folded.entries)
     user.folded_seq = through
     events.count_new(connection, user)
     source_tokens = history_tokens.source_tokens(connection, user.id, current, through, engine.tokenizer.count)
@@ -38,8 +53,9 @@ def commit(lease: Lease, connection: sa.Connection, user: User, folded: Folded, 
         version = current.summary
         user.revision += 1  # A topic's label may have changed.
     else:
-        stored = StoredVersion(version, through, numbers)
-        versions.make_current(connection, user, current, stored, engine.settings.keep_versions)
+        versions.make_current(
+            connection, user, current, StoredVersion(version, through, numbers), engine.settings.keep_versions
+        )
     if reclustered:
         user.clustered_events, user.clustered_at = version.events, now()
     if run.trigger == "schedule":

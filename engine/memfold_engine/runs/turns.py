@@ -92,13 +92,13 @@ class _Turn:
             return
         if self.run.attempts >= failing_events.FIRST_CAREFUL_ATTEMPT:
             self._set_aside_failing_events(pool.through_seq, end)
-        # A run that has failed once goes on without analyses, in case making them was what failed.
+        # A run that has failed once neither analyses nor amends, in case that was what failed.
         if self.run.attempts <= 1:
             with metrics.STAGE.labels("select").time():
                 self.analysed = analyse_next(self.engine, self.user, end, _TURN_EVENTS, _TURN_TOKENS)
         last = end >= self.through
         recluster = last and self._needs_new_topics(pool)
-        if last and not recluster and self.run.attempts <= 1 and self._amend(pool, labels, end):
+        if last and not recluster and self._amend(pool, labels):
             return
         summarising.read_again_if_the_budget_grew(self.lease)
         material = gather(self.engine, self.user.id, pool, end, last)
@@ -122,14 +122,14 @@ class _Turn:
             self.lease.finish(connection, user)
         _count_done(self.run.trigger, version)
 
-    def _amend(self, pool: Pool, labels: dict[int, str], end: int) -> bool:
+    def _amend(self, pool: Pool, labels: dict[int, str]) -> bool:
         """Finish the run by adding its few events to the current version, if that is all that they call for."""
         with metrics.STAGE.labels("select").time():
-            if not (found := amended(self.lease, pool, labels, end)):
+            if not (found := self.analysed and amended(self.lease, pool, labels, self.analysed)):
                 return False
         with metrics.STAGE.labels("commit").time(), self.lease.write() as (connection, user):
-            self._save_progress(connection, user, found[1], {})
-            version = commit(self.lease, connection, user, found[0], reclustered=False)
+            self._save_progress(connection, user, found.pool, {})
+            version = commit(self.lease, connection, user, found.folded, reclustered=False, stored=found.stored)
             self.lease.finish(connection, user)
         _count_done(self.run.trigger, version)
         return True

@@ -116,6 +116,12 @@ def _row(user_id: int, passage: Passage) -> Row:
     }
 
 
+def analyses(connection: sa.Connection, user_id: int, keys: Collection[int]) -> dict[int, str]:
+    """The analyses that these passages have, by key."""
+    chosen = passages.c.user_id == user_id, among(connection, passages.c.key, keys), passages.c.analysis.is_not(None)
+    return dict(connection.execute(sa.select(passages.c.key, passages.c.analysis).where(*chosen)).all())
+
+
 def set_analyses(connection: sa.Connection, user_id: int, by_key: Mapping[int, str]) -> None:
     if by_key:
         chosen = passages.update().where(passages.c.user_id == user_id, passages.c.key == sa.bindparam("passage"))

@@ -1,7 +1,8 @@
 """Queries on versions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +13,11 @@ from memfold_engine.storage.tables import versions
 from memfold_engine.storage.users import User
 from memfold_engine.values import Entry
 from memfold_schemas.errors import NotFound
+from memfold_schemas.notes import Note
 from memfold_schemas.versions import Version
+
+# A topic's label is stored with the topic, so a note stays the same note when the label changes.
+_NOTE_FIELDS = attrgetter(*Note.model_fields.keys() - {"topic"})
 
 
 @dataclass
@@ -53,10 +58,9 @@ def current_notes(connection: sa.Connection, user: User | Coverage) -> list[int]
 
 
 def share_notes(
-    connection: sa.Connection, user: User, current: StoredVersion | None, entries: Sequence[Entry]
+    connection: sa.Connection, user: User, stored: Mapping[int, Entry], entries: Sequence[Entry]
 ) -> list[int]:
-    """Return a note number for each entry. A note that `current` already holds keeps its row; others get new rows."""
-    stored = notes.load(connection, user.id, current.notes if current else [])
+    """Return a note number for each entry. A note that is already `stored` keeps its row; others get new rows."""
     known = {_identity(entry): number for number, entry in stored.items()}
     numbers, new = [], {}
     for entry in entries:
@@ -70,7 +74,7 @@ def share_notes(
 
 
 def _identity(entry: Entry) -> tuple[object, ...]:
-    return entry.note.model_copy(update={"topic": None}), entry.key, entry.parts, entry.needs
+    return _NOTE_FIELDS(entry.note), entry.key, entry.parts, entry.needs
 
 
 def make_current(
