@@ -10,7 +10,7 @@ from memfold_engine.compression.new_events import tie_new_events
 from memfold_engine.compression.notes import whole_entry, without_replaced
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.context import pack_context
-from memfold_engine.prompt.rendering import in_order
+from memfold_engine.prompt.rendering import in_order, render
 from memfold_engine.storage import events, notes, replacements, users, versions
 from memfold_engine.storage.users import Owner, User
 from memfold_engine.text.caches import text_cache
@@ -138,14 +138,19 @@ def load_material(engine: Engine, user: User, budget: int) -> Material:
 
 
 def _build(engine: Engine, state: State, budget: int) -> _Built:
-    user = state.user
+    user, count = state.user, engine.tokenizer.count
     noted, new, replacing, pinned, hidden = load_material(engine, user, budget)
-    noted, said, urgent, _ = tie_new_events(noted, new, all_fit=user.version_tokens + user.new_tokens <= budget)
-    # An event that replaced a note takes its room from the version's share.
-    successors = [entry for entry in said if entry.note.sources[-1] in replacing]
-    prompt = pack_context([*successors, *noted], said, urgent, budget, engine.tokenizer.count)
-    text, tokens = prompt.finish()
-    kept = set(prompt.entries)
+    all_fit = user.version_tokens + user.new_tokens <= budget
+    noted, said, urgent, _ = tie_new_events(noted, new, all_fit)
+    shown = in_order([*noted, *said]) if all_fit else []
+    # The new events' headings are not in `new_tokens`, so only the text shows whether everything does fit.
+    if not all_fit or (tokens := count(text := render(shown))) > budget:
+        # An event that replaced a note takes its room from the version's share.
+        successors = [entry for entry in said if entry.note.sources[-1] in replacing]
+        prompt = pack_context([*successors, *noted], said, urgent, budget, count)
+        text, tokens = prompt.finish()
+        shown = in_order(prompt.entries)
+    kept = set(shown)
     # A note also cites the events that repeat one of its sentences. Its last part names the event that it holds.
     in_full = {entry.parts[-1].events[0] for entry in kept if entry.note.kind == "verbatim"} if pinned else ()
     # If the version's budget was too small for any note, its events count as omitted too.
@@ -157,7 +162,6 @@ def _build(engine: Engine, state: State, budget: int) -> _Built:
         events=max(0, waiting - len(kept.intersection(said))),
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
-    shown = in_order(prompt.entries)
     listed = [entry.note for entry in shown]
     return _Built(Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted), shown)
 
