@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 
 from memfold_engine.embedding.passages import embed_notes, embed_step
@@ -19,7 +21,7 @@ from memfold_engine.text.words import terms
 from memfold_engine.triggers import back_off
 from memfold_engine.values import Passage, Vector
 
-_STEP_EVENTS = 500
+_STEP_EVENTS = 1000
 _STEP_TOKENS = 60_000
 _STEP_POINTS = 500
 # Each passage of an event repeats the event's metadata pairs, unless that would make more than this many in all.
@@ -81,7 +83,7 @@ def _sync(engine: Engine, leased: outbox.LeasedRow) -> None:
         with engine.database.write() as connection:
             outbox.finish(connection, leased, more=False)
         return
-    with metrics.STAGE.labels("index").time(), engine.index_writer:
+    with _embedding_ahead(engine, user), metrics.STAGE.labels("index").time(), engine.index_writer:
         if leased.verify:
             _verify_passages(engine, user)
         reached = _add_passages(engine, user)
@@ -106,6 +108,18 @@ def _embedded(engine: Engine, user_id: int) -> User | None:
     embed_step(engine, user_id, user.last_seq)
     with engine.database.read() as connection:
         return users.get(connection, user_id)
+
+
+@contextmanager
+def _embedding_ahead(engine: Engine, user: User) -> Iterator[None]:
+    """Embed the user's next events during the block, in which the embedder would otherwise be idle.
+
+    If that fails, the next step fails in the same way and reports it.
+    """
+    with ThreadPoolExecutor(1, "memfold-embed-ahead") as pool:
+        if user.embedded_seq < user.last_seq:
+            pool.submit(embed_step, engine, user.id, user.last_seq)
+        yield
 
 
 def _add_passages(engine: Engine, user: User) -> int:

@@ -13,6 +13,7 @@ from pathlib import Path
 import qdrant_edge as edge
 
 _BLOCK_BYTES = 1 << 16
+_PAGE_BYTES = 32 << 20
 
 
 def rewrite(shard: Path, copy: Path, sparse: str) -> None:
@@ -51,6 +52,16 @@ def _rewrite_here(shard: str, copy: str, sparse: str) -> None:
     opened.optimize()
     opened.flush()
     opened.close()
+    _read_into_the_cache(Path(copy))
+
+
+def _read_into_the_cache(shard: Path) -> None:
+    """Edge has the system drop its files from memory. The server would wait for the disk while it opens them."""
+    # The large pages of payloads and terms are not read on opening.
+    for path in (path for path in shard.rglob("*") if path.is_file() and path.stat().st_size != _PAGE_BYTES):
+        with path.open("rb") as file:
+            while file.read(_BLOCK_BYTES):
+                pass
 
 
 if __name__ == "__main__":
