@@ -84,7 +84,7 @@ class EdgeIndex:
             self._require_room()
             (self._folder / "shard").mkdir(parents=True)
             self._shard = edge.EdgeShard.create(str(self._folder / "shard"), config)
-            self._add([edge.UpdateOperation.create_field_index("shelf", edge.KeywordIndexParams(is_tenant=True))])
+            self._add([edge_rewrite.indexing("shelf")])
             self._index_times()
             self._name_file.write_text(new_id())
             self._may_hold_deleted = self._scrub_failed = False
@@ -112,7 +112,7 @@ class EdgeIndex:
         with self._open() as shard:
             is_indexed = "time" in shard.info().payload_schema
         if not is_indexed and disk.has_room(self._folder.parent, disk.RESERVE_BYTES):
-            self._add([edge.UpdateOperation.create_field_index("time", edge.PayloadSchemaType.Float)])
+            self._add([edge_rewrite.indexing("time")])
 
     def destroy(self) -> None:
         with self._writing, self._turn:

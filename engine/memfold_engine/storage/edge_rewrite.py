@@ -14,6 +14,15 @@ import qdrant_edge as edge
 
 _BLOCK_BYTES = 1 << 16
 _PAGE_BYTES = 32 << 20
+# A cold index is mapped from its files, where the default one is built in memory each time that the shard is opened.
+_FIELD_INDEXES: dict[str, edge.KeywordIndexParams | edge.FloatIndexParams] = {
+    "shelf": edge.KeywordIndexParams(is_tenant=True, memory=edge.Memory.Cold),
+    "time": edge.FloatIndexParams(memory=edge.Memory.Cold),
+}
+
+
+def indexing(field: str) -> edge.UpdateOperation:
+    return edge.UpdateOperation.create_field_index(field, _FIELD_INDEXES[field])
 
 
 def rewrite(shard: Path, copy: Path, sparse: str) -> None:
@@ -49,6 +58,8 @@ def _rewrite_here(shard: str, copy: str, sparse: str) -> None:
         optimizers=edge.EdgeOptimizersConfig(deleted_threshold=1e-9, vacuum_min_vector_number=1, indexing_threshold=1),
     )
     opened = edge.EdgeShard.load(copy, config)
+    for field in _FIELD_INDEXES:
+        opened.update(indexing(field))
     opened.optimize()
     opened.flush()
     opened.close()
