@@ -1,6 +1,6 @@
 """Repeats: one fact told several times becomes one candidate that cites every telling."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -42,10 +42,12 @@ def _merge_exact(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Newest first."""
     newest: dict[object, Candidate] = {}
     needed: set[Candidate] = set()
+    bare = {candidate: candidate.said.casefold().rstrip(".! ") for candidate in candidates}
+    tellings = Counter(bare.values())
     for candidate in sorted(candidates, key=lambda candidate: candidate.order, reverse=True):
-        setting = _setting(candidate)
-        said = candidate.said.casefold().rstrip(".! ")
-        wording = candidate.speaker, said, tuple(other.said for other in setting), _day(candidate), candidate.withdrawn
+        setting, said = _setting(candidate), bare[candidate]
+        day = _day(candidate) if tellings[said] > 1 else None
+        wording = candidate.speaker, said, tuple(other.said for other in setting), day, candidate.withdrawn
         stays = candidate in needed or candidate.passage.pinned
         kept = newest.setdefault(candidate if stays and wording in newest else wording, candidate)
         if kept is candidate:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from memfold_engine.compression.candidates import Candidate
+from memfold_engine.text.caches import text_cache
 from memfold_engine.text.claims import claim_of
 from memfold_engine.text.frequencies import zipf
 from memfold_engine.text.language import Language
@@ -59,6 +60,7 @@ def _rarity_in_language(candidate: Candidate) -> Iterator[tuple[str, float]]:
             yield from ((term, rarity * (_NAME if term in names else 1)) for term in terms_of_word(word))
 
 
+@text_cache(100_000)
 def _word_rarity(word: str, language: Language) -> float:
     if word[0].isdigit() or word in language.number_words:
         return _NUMBER

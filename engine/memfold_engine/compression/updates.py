@@ -1,6 +1,6 @@
 """Changes that show in single statements, with no model of pairs."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -79,14 +79,16 @@ def _announced(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
 def naming_the_old(oldest_first: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
     """A statement that announces a change and names a rare thing, as "we'll swap the oak" does, may change its fact."""
     holders: dict[tuple[str | None, str], list[int]] = defaultdict(list)
-    uses = Counter(term for one in oldest_first for term in one.claim.terms)
-    shared = {term for term, count in uses.items() if count > 1}
-    for at, new in enumerate(oldest_first):
-        if new.signals.fact < _A_FACT or len(new.claim.terms) > _MOST_TERMS or shared.isdisjoint(new.claim.terms):
+    facts = {at: one for at, one in enumerate(oldest_first) if one.signals.fact >= _A_FACT}
+    facts = {at: one for at, one in facts.items() if len(one.claim.terms) <= _MOST_TERMS}
+    announcing = {at for at, one in facts.items() if one.language.change.search(one.said)}
+    mentioned = frozenset().union(*(facts[at].claim.terms for at in announcing))
+    for at, new in facts.items():
+        if mentioned.isdisjoint(new.claim.terms):
             continue
         rare = {t for w in words(new.said) if w.isalpha() and zipf(w, new.language) <= _RARE for t in terms_of_word(w)}
         lists = [holders[new.speaker, term] for term in sorted(rare - new.claim.names)]
-        if any(lists) and new.language.change.search(new.said):
+        if at in announcing:
             named = (before for own in lists if len(own) <= _FEW_HOLDERS for before in own)
             yield from ((before, at) for before in named if oldest_first[before].passage.event != new.passage.event)
         for own in lists:

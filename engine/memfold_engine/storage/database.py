@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from memfold_engine.settings import address
 from memfold_engine.storage import disk
@@ -28,6 +29,7 @@ class Database:
             sa.create_engine,
             hide_parameters=True,
             json_serializer=partial(json.dumps, separators=(",", ":")),
+            json_deserializer=from_json,
         )
         if self.is_sqlite:
             if parsed.host or parsed.database in (None, "", ":memory:"):

@@ -51,7 +51,7 @@ class _Wording:
 
 @text_cache(20_000)
 def _wording(text: str) -> _Wording:
-    text = plainly(text)
+    things, text = things_in(text), plainly(text)
     claim, text = claim_of(text), _NO_CLAIM.sub("", text)
     said, stems = words(text), frozenset(terms(text))
     frame = (
@@ -66,7 +66,6 @@ def _wording(text: str) -> _Wording:
         any_language().change.search(text),
         HAPPENED.search(text),
     )
-    things = frozenset(term for term in stems - LINKING if not term.isdigit() and term not in NUMBER_WORDS)
     return _Wording(said, things, relations(stems), _NAME.findall(text), _links(said, things), frame)
 
 
@@ -98,8 +97,10 @@ def _relates_differently(a: _Wording, b: _Wording, inverted: bool) -> bool:
     return mine != theirs and not (rotated and (inverted or of_the_speaker))
 
 
+@text_cache(20_000)
 def things_in(text: str) -> frozenset[str]:
-    return _wording(text).things
+    stems = set(terms(_NO_CLAIM.sub("", plainly(text)))) - LINKING
+    return frozenset(term for term in stems if not term.isdigit() and term not in NUMBER_WORDS)
 
 
 def says_all_of(full: str, other: str) -> bool:
