@@ -26,7 +26,7 @@ _SAMPLE, _CLOSEST, _SHARING = 16, 2, 2
 # A term that more notes than this share says nothing about which of them is meant.
 _MOST_HOLDERS = 3
 # A new statement must be better than this share of the sample to take the place of the weakest notes.
-_CLEARLY_BETTER = 0.5
+_CLEARLY_BETTER = 0.6
 _MAY_BE_A_SITUATION = A_SITUATION / 2
 
 
