@@ -41,6 +41,8 @@ def context(rig):
         yield Row("`context`", f"{ours:.1f} ms", f"`GET /health`: {health:.1f} ms", ours / health)
 
         def after_a_write(event, path):
+            # Each timed context then has one new event, and not also the one that came before the last health check.
+            http.get("/v1/users/ana/context")
             time.sleep(BETWEEN_TURNS)
             http.post("/v1/users/ana/events", json={"events": [event]})
             return seconds(http.get, path)

@@ -51,6 +51,12 @@ def extracts_of(
     }
 
 
+def signals_by_sentence(passage: Passage) -> list[Signals]:
+    """The signals of the passage's sentences, by their words alone."""
+    said = [piece.said for piece in _pieces(passage, ())]
+    return read_signals(said, passage, language_of(passage.text), known_model=False)
+
+
 def _candidates(
     passage: Passage, pieces: Sequence[_Piece], of_pieces: Sequence[Signals], known_model: bool, split: bool
 ) -> list[Candidate]:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from memfold_engine.compression.candidates import Candidate
-from memfold_engine.compression.extracts import extracts
+from memfold_engine.compression.extracts import signals_by_sentence
 from memfold_engine.compression.material import statements_of
 from memfold_engine.compression.standing import find_standing
 from memfold_engine.text.caches import text_cache
@@ -35,9 +35,9 @@ class Tied(NamedTuple):
 def tie_new_events(notes: Sequence[Entry], events: Sequence[Entry], all_fit: bool) -> Tied:
     """Copies of the entries with what they need, less those that the user has asked to forget."""
     said = {entry: entry.passage for entry in events if entry.passage and len(entry.note.text) <= _LONGEST_READ}
-    signalled = {entry: _changes_and_forgets(p.text, p.speaker) for entry, p in said.items() if not p.is_machine}
-    if not said or (all_fit and all(forgets < _MAY_FORGET for _, forgets in signalled.values())):
+    if not said or (all_fit and not any(map(may_ask_to_forget, said.values()))):
         return Tied(list(notes), list(events), [])
+    signalled = {entry: _changes_and_forgets(p.text, p.speaker) for entry, p in said.items() if not p.is_machine}
     changing = [entry for entry, chances in signalled.items() if max(chances) >= _MAY_CHANGE]
     said |= {note: _as_passage(note) for note in _related(notes, changing)}
     of_passage: dict[Passage, list[Candidate]] = defaultdict(list)
@@ -56,12 +56,15 @@ def tie_new_events(notes: Sequence[Entry], events: Sequence[Entry], all_fit: boo
     return Tied(kept(notes), kept(events), kept([e for e in events if e in changing or said.get(e) in ruled]), rules)
 
 
+def may_ask_to_forget(event: Passage) -> bool:
+    is_read = not event.is_machine and len(event.text) <= _LONGEST_READ
+    return is_read and _changes_and_forgets(event.text, event.speaker)[1] >= _MAY_FORGET
+
+
 @text_cache(5000)
 def _changes_and_forgets(text: str, speaker: str | None) -> tuple[float, float]:
-    found = extracts(Passage(0, "", text, _ANY_TIME, speaker), (), known_model=False, split=False)
-    return max((one.signals.change for one in found), default=0), max(
-        (one.signals.forgetting for one in found), default=0
-    )
+    found = signals_by_sentence(Passage(0, "", text, _ANY_TIME, speaker))
+    return max((one.change for one in found), default=0), max((one.forgetting for one in found), default=0)
 
 
 def _related(notes: Sequence[Entry], changing: Sequence[Entry]) -> list[Entry]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from memfold_engine.compression.new_events import tie_new_events
+from memfold_engine.compression.new_events import may_ask_to_forget, tie_new_events
 from memfold_engine.compression.notes import whole_entry, without_replaced
 from memfold_engine.engine import Engine
 from memfold_engine.prompt.context import pack_context
@@ -26,7 +26,7 @@ _EMPTY = Context(text="", tokens=0, version=None, notes=[])
 
 @dataclass(frozen=True)
 class State:
-    """The cache key for a context. Two states are equal when they give the same context."""
+    """The cache key for what is made from a context's material. Two states are equal when that is the same."""
 
     user_id: int
     revision: int
@@ -42,6 +42,9 @@ class _Built(NamedTuple):
     context: Context
     entries: list[Entry]
     """One for each of the context's notes."""
+    last_seq: int = 0
+    can_grow: bool = False
+    """Everything fitted, and no event since the version may ask to forget."""
 
 
 def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Context:
@@ -51,7 +54,7 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
 
 def read_context_json(engine: Engine, owner: Owner, budget: int | None = None) -> bytes:
     """Return the same context as JSON. Each note is spelt once, however many contexts it goes into."""
-    context, entries = _read(engine, owner, budget)
+    context, entries, *_ = _read(engine, owner, budget)
     for entry in entries:
         entry.json = entry.json or to_json(entry.note)
     # Quotes inside a string are escaped, so only the field itself can match.
@@ -66,8 +69,37 @@ def _read(engine: Engine, owner: Owner, budget: int | None) -> _Built:
             return _Built(_EMPTY, [])
         if budget is None:
             budget = engine.thresholds.for_target(user.target_tokens).max_tokens
-        build = _cached_build if budget <= LARGEST_CACHED_TOKENS else _build
-        return build(engine, State.of(user), budget)
+        if budget > LARGEST_CACHED_TOKENS:
+            return _build(engine, user, budget)
+        kept = _last_built(engine, user.id, user.revision, budget)
+        built = kept[0] if kept else None
+        if not (built and built.last_seq == user.last_seq):
+            built = (built and _grown(engine, user, built, budget)) or _build(engine, user, budget)
+            kept[:] = [built]
+        return built
+
+
+@text_cache(_CACHED_USERS)
+def _last_built(_engine: Engine, _user_id: int, _revision: int, _budget: int) -> list[_Built]:
+    """A place for one context. Within a revision, only new events make the next one differ from it."""
+    return []
+
+
+def _grown(engine: Engine, user: User, built: _Built, budget: int) -> _Built | None:
+    """The earlier context with the events since at its end, or None if they call for more than that."""
+    if not built.can_grow or built.last_seq > user.last_seq or user.version_tokens + user.new_tokens > budget:
+        return None
+    with engine.database.read() as connection:
+        new, _ = events.after(connection, user, built.last_seq)
+        if any(event.pinned or event.replaced_by or may_ask_to_forget(event) for event, _ in new):
+            return None
+        last = built.entries[-1]
+        first, *added = in_order([last, *(_entry(engine, connection, user, *pair) for pair in new)])
+    text = built.context.text + render([first, *added]).removeprefix(render([first]))
+    if first is not last or (tokens := engine.tokenizer.count(text)) > budget:
+        return None
+    changes = {"text": text, "tokens": tokens, "notes": built.context.notes + [entry.note for entry in added]}
+    return _Built(built.context.model_copy(update=changes), built.entries + added, user.last_seq, can_grow=True)
 
 
 class _Noted(NamedTuple):
@@ -137,14 +169,17 @@ def load_material(engine: Engine, user: User, budget: int) -> Material:
     return Material(noted, said, replacing, pinned, echoes + len(new) - len(said))
 
 
-def _build(engine: Engine, state: State, budget: int) -> _Built:
-    user, count = state.user, engine.tokenizer.count
+def _build(engine: Engine, user: User, budget: int) -> _Built:
+    count = engine.tokenizer.count
     noted, new, replacing, pinned, hidden = load_material(engine, user, budget)
     all_fit = user.version_tokens + user.new_tokens <= budget
     noted, said, urgent, _ = tie_new_events(noted, new, all_fit)
     shown = in_order([*noted, *said]) if all_fit else []
     # The new events' headings are not in `new_tokens`, so only the text shows whether everything does fit.
-    if not all_fit or (tokens := count(text := render(shown))) > budget:
+    text = render(shown)
+    tokens = count(text)
+    whole = all_fit and tokens <= budget
+    if not whole:
         # An event that replaced a note takes its room from the version's share.
         successors = [entry for entry in said if entry.note.sources[-1] in replacing]
         prompt = pack_context([*successors, *noted], said, urgent, budget, count)
@@ -163,8 +198,9 @@ def _build(engine: Engine, state: State, budget: int) -> _Built:
         pinned=[event_id for _, event_id in sorted(pinned.items()) if event_id not in in_full],
     )
     listed = [entry.note for entry in shown]
-    return _Built(Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted), shown)
+    context = Context(text=text, tokens=tokens, version=user.version, notes=listed, omitted=omitted)
+    can_grow = whole and bool(shown) and not any(entry.passage and may_ask_to_forget(entry.passage) for entry in new)
+    return _Built(context, shown, user.last_seq, can_grow)
 
 
-_cached_build = text_cache(_CACHED_USERS)(_build)
 _cached_version_notes = text_cache(_CACHED_USERS)(_version_notes)

@@ -155,17 +155,22 @@ _ALL_NEW = sa.select(events.c.seq, events.c.tokens, BODY, *FACTS).where(_NEW).or
 _PINNED_IDS = sa.select(events.c.seq, events.c.id).where(_OF_USER, _PINNED, events.c.replaced_by.is_(None))
 
 
+def after(connection: sa.Connection, user: User, seq: int) -> tuple[list[tuple[Passage, int]], int]:
+    """Return the events after this seq with their tokens, and a count of the echoes, which are left out."""
+    rows = connection.execute(_ALL_NEW, {"user_id": user.id, "first": seq + 1, "last": user.last_seq}).all()
+    said = [(to_passage(passage_key(own), text, facts), tokens) for own, tokens, text, *facts in rows if text]
+    return said, len(rows) - len(said)
+
+
 def since_version(connection: sa.Connection, user: User, budget: int) -> tuple[list[tuple[Passage, int]], int]:
     """Return the events after the version that could fit the budget, with their tokens, and a count of echoes.
 
     The events are the newest ones and the pinned ones.
     """
-    span = {"user_id": user.id, "first": user.folded_seq + 1, "last": user.last_seq}
     most = budget // 2 + 1
     if user.new_tokens <= budget and user.new_events <= most:
-        rows = connection.execute(_ALL_NEW, span).all()
-        said = [(to_passage(passage_key(seq), text, facts), tokens) for seq, tokens, text, *facts in rows if text]
-        return said, len(rows) - len(said)
+        return after(connection, user, user.folded_seq)
+    span = {"user_id": user.id, "first": user.folded_seq + 1, "last": user.last_seq}
     sizes = sa.select(events.c.seq, events.c.tokens).where(_NEW).order_by(events.c.seq.desc()).limit(most)
     chosen: dict[int, int] = {}
     echoes = 0
