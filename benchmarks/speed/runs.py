@@ -15,7 +15,7 @@ from benchmarks.speed import corpus
 from benchmarks.speed.rig import Row, against, as_the_command_does, in_turn, load, percentiles, seconds
 from memfold_engine.engine import Engine
 from memfold_engine.runs.turns import request_run
-from memfold_engine.storage import overview, tables, users, versions
+from memfold_engine.storage import overview, runs, tables, users, versions
 from memfold_engine.storage.columns import now
 from memfold_worker import tasks
 from tests.support.engines import Memory
@@ -40,7 +40,14 @@ def one_user(rig):
 
 
 def flat_run(rig):
-    """Means, not medians, because the rare run that chooses the whole memory again is part of the cost."""
+    """These runs amend the version. The rarer run that chooses the whole memory again has a row of its own."""
+
+    def full_run(memory):
+        load(memory, 20, start=memory.row().events)
+        with memory.engine.database.write() as connection:
+            runs.enqueue(connection, user := users.require(connection, memory.owner, lock=True), "schedule")
+            users.save(connection, memory.engine.thresholds, user)
+        return seconds(memory.work)
 
     def both_runs(events, released):
         memory = rig.user_with(events)
@@ -55,6 +62,8 @@ def flat_run(rig):
     for size, ours, released in (("2,000", at_2000, released_2000), ("20,000", at_20000, released_20000)):
         yield against(work(size), f"{ours:.2f} s", f"version 0.1.0: {released:.2f} s", released / ours)
     yield Row(work("20,000"), f"{at_20000:.2f} s", f"at 2,000: {at_2000:.2f} s", at_20000 / at_2000)
+    full = mean(full_run(rig.user_with(20_000)) for _ in range(3))
+    yield Row("a run that clusters and chooses the whole memory again, at 20,000", f"{full:.2f} s", "", None)
     for events in (2000, 20_000):
         rig.user_with(events).index()
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from memfold_engine.compression import material
+from memfold_engine.runs import amendments
 from tests.meaning.histories import START, assistant, chatter, compressed, sittings
 
 BUDGET = 1200
@@ -77,3 +78,14 @@ def test_a_telling_fact_outlasts_many_amendments_within_the_budget(settled):
         assert context.tokens > 0.9 * BUDGET
         assert len({(note.text, note.sources) for note in context.notes}) == len(context.notes)
     assert "Ottilie" in context.text
+
+
+def test_a_busy_user_gets_a_full_run_now_and_then_and_amendments_in_between(settled, read, monkeypatch):
+    monkeypatch.setattr(amendments, "_FULL_RUN_EVERY", 6)
+    idle, sizes = chatter(360)[300:], []
+    for day in range(6):
+        read.clear()
+        compressed(settled, later(idle.pop(), idle.pop(), day=day), BUDGET)
+        sizes.append(len(read))
+    assert sum(size > 200 for size in sizes) == 2
+    assert sum(size < 50 for size in sizes) == 4

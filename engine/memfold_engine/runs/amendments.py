@@ -17,8 +17,8 @@ from memfold_engine.values import Entry, seq_of
 
 # A version with fewer notes is quick to choose again, and new events beyond this share of its tokens change too much.
 _FEWEST_NOTES, _MOST_NEW = 40, 0.25
-# An amendment only adds to the pool, so it may not go on for ever between two clusterings.
-_MOST_SINCE_CLUSTERING = 1000
+# An amendment only adds to the pool. So the run that reaches a multiple of this seq chooses the memory and pool again.
+_FULL_RUN_EVERY = 1000
 
 
 class Amended(NamedTuple):
@@ -31,7 +31,7 @@ class Amended(NamedTuple):
 def amended(lease: Lease, pool: Pool, labels: dict[int, str], analysed: Analysed) -> Amended | None:
     """The next version's notes and pool, if the events just analysed can simply be added to the current version."""
     engine, user, budget, end = lease.engine, lease.user, lease.run.budget or 0, lease.run.through_seq or 0
-    if engine.llm or budget != pool.budget or user.events - user.clustered_events > _MOST_SINCE_CLUSTERING:
+    if engine.llm or budget != pool.budget or end // _FULL_RUN_EVERY != pool.through_seq // _FULL_RUN_EVERY:
         return None
     new = analysed.passages
     if not new or (analysed.after, analysed.through) != (pool.through_seq, end) or any(p.replaced_by for p in new):
