@@ -2,8 +2,8 @@
 
 import json
 import logging
+import threading
 from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -112,14 +112,25 @@ def _embedded(engine: Engine, user_id: int) -> User | None:
 
 @contextmanager
 def _embedding_ahead(engine: Engine, user: User) -> Iterator[None]:
-    """Embed the user's next events during the block, in which the embedder would otherwise be idle.
+    """Embed the user's next events during the block, in which the embedder would otherwise be idle."""
 
-    If that fails, the next step fails in the same way and reports it.
-    """
-    with ThreadPoolExecutor(1, "memfold-embed-ahead") as pool:
-        if user.embedded_seq < user.last_seq:
-            pool.submit(embed_step, engine, user.id, user.last_seq)
+    def embed() -> None:
+        try:
+            embed_step(engine, user.id, user.last_seq)
+        except Exception as error:  # noqa: BLE001
+            # The thread ends here. The user's next step embeds the same events, and records the reason if it fails.
+            log("embedding_ahead_failed", logging.WARNING, error, user_id=user.id)
+
+    if user.embedded_seq >= user.last_seq:
         yield
+        return
+    # A pool's thread would keep the process from stopping while an embedding server is slow.
+    thread = threading.Thread(target=embed, name="memfold-embed-ahead", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 def _add_passages(engine: Engine, user: User) -> int:
