@@ -15,8 +15,8 @@ from memfold_engine.storage.columns import now
 from memfold_engine.text import sentences
 from memfold_engine.values import Passage, Vector, passage_key
 
-_STEP_EVENTS = 1000
-_STEP_TOKENS = 40_000
+_STEP_EVENTS = 400
+_STEP_TOKENS = 20_000
 
 
 def cut(event: Passage) -> list[Passage]:

@@ -21,7 +21,7 @@ from memfold_engine.text.words import terms
 from memfold_engine.triggers import back_off
 from memfold_engine.values import Passage, Vector
 
-_STEP_EVENTS = 1000
+_STEP_EVENTS = 500
 _STEP_TOKENS = 60_000
 _STEP_POINTS = 500
 # Each passage of an event repeats the event's metadata pairs, unless that would make more than this many in all.
