@@ -1,16 +1,8 @@
 from memfold import Client
+from tests.llm.conftest import DIARY
 from tests.support.inspector import KEY, Page, event
 from tests.support.llm import ScriptedLlm
 from tests.support.processes import Memfold
-
-DIARY = [
-    "I adopted a greyhound called Pixel, and honestly it has been such a lovely thing for the whole house.",
-    "I paid 340 euros for a used cello, which felt like rather a lot at the time, to be quite honest.",
-    "I planted twelve tomato seedlings on the balcony, and now all I can do is wait and see how they get on.",
-    "I signed a lease on a flat in Braga, after what seemed like a hundred viewings all over the place.",
-    "I passed my forklift exam on Monday, so that is one less thing to be worrying about this spring.",
-    "I lent my kayak to Henrique, and we will have to wait and see whether it ever comes back again.",
-]
 
 
 def test_the_page_follows_a_workers_run_and_shows_its_summary_item_by_item(browser, postgres_url, redis_url):

@@ -93,13 +93,14 @@ def _fields(sentence: Candidate) -> list[Any]:
 def _read(passage: Passage) -> list[Candidate]:
     groups, rest = _lines(passage)
     name, *rows = from_json(rest)
-    language, supports, alone = language_named(name), (passage,), len(rows) == passage.parts == 1
-    found = []
+    language, found = language_named(name), []
     for position, (terms, row) in enumerate(zip(groups.split("\t"), rows, strict=False)):
         place, text, form, names, numbers, negated, area, situation = row[:8]
         said = place if isinstance(place, str) else passage.text[place[0] : place[1]]
         claim = Claim(said, frozenset(terms.split()), bool(negated))
         claim.names, claim.numbers = frozenset(names.split()), frozenset(numbers.split())
-        read = position, form, "", alone, Signals._make(row[8:]), area, situation
-        found.append(Candidate(text or said, said, claim, supports, passage.speaker, language, *read))
+        sentence = Candidate(text or said, said, claim, (passage,), passage.speaker, language, position, form)
+        sentence.signals, sentence.area, sentence.situation = Signals._make(row[8:]), area, situation
+        sentence.alone = len(rows) == passage.parts == 1
+        found.append(sentence)
     return found

@@ -54,7 +54,8 @@ def read_context(engine: Engine, owner: Owner, budget: int | None = None) -> Con
 
 def read_context_json(engine: Engine, owner: Owner, budget: int | None = None) -> bytes:
     """Return the same context as JSON. Each note is spelt once, however many contexts it goes into."""
-    context, entries, *_ = _read(engine, owner, budget)
+    built = _read(engine, owner, budget)
+    context, entries = built.context, built.entries
     for entry in entries:
         entry.json = entry.json or to_json(entry.note)
     # Quotes inside a string are escaped, so only the field itself can match.
